@@ -2,9 +2,13 @@ package jobs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
+
+	"github.com/hourgate/hourgate/internal/record"
 )
 
 var lines = map[string]string{
@@ -53,6 +57,27 @@ func FuzzParseLine(f *testing.F) {
 		if j, refusal := d.job(time.Now()); refusal == nil {
 			if req, err := request(j, time.Now()); err != nil || req.Stream || req.Model != d.Model || req.Operation != d.Operation {
 				t.Errorf("%q became %+v, %v", line, req, err)
+			}
+		}
+	})
+}
+
+func FuzzTerms(f *testing.F) {
+	for _, seed := range []string{"a=b, c = d,", "36h", "2026-01-02 03:04:05+08:00", "Off-Peak"} {
+		f.Add(seed)
+	}
+	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, text string) {
+		if due, refusal := ParseDue(text, now); refusal == nil && !due.IsZero() && (!due.After(now) || due.Sub(now) > MaxDue) {
+			t.Errorf("it is due at %v", due)
+		}
+		if lane, refusal := ParseLane(text); refusal == nil && lane != "" && !slices.Contains(record.Lanes, lane) {
+			t.Errorf("its lane is %q", lane)
+		}
+		tags, _ := ParseTags("tags", text)
+		for name, value := range tags {
+			if name == "" || len(tags) > MaxTags || !utf8.ValidString(name+" "+value) {
+				t.Errorf("its tags are %q", tags)
 			}
 		}
 	})

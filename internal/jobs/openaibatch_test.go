@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -297,5 +298,25 @@ func TestBatchAPI_ALateBatchKeepsItsEarlyAnswersAndThenExpires(t *testing.T) {
 		time.Sleep(5 * time.Minute)
 		equal(w, "later", problem(api.Files.Get(w.Context(), b.OutputFileID)), "404 file_not_found")
 		equal(w, "what is left", w.ask(`SELECT (SELECT count(*) FROM files) + (SELECT count(*) FROM file_chunks) + (SELECT count(*) FROM job_bodies)`), 0)
+	})
+}
+
+// FuzzBatchAPI uploads any form, and asks for a batch of its file with any body.
+func FuzzBatchAPI(f *testing.F) {
+	part := func(name, value string) string {
+		return "--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + value + "\r\n"
+	}
+	f.Add(part("purpose", "batch")+part(`"expires_after[seconds]"`, "3600")+part(`"expires_after[anchor]"`, "created_at")+part("file; filename=a", echoes(1, "plain/m"))+"--b--",
+		`{"input_file_id":"FILE","endpoint":"/v1/chat/completions","completion_window":"24h","metadata":{"a":"b"}}`)
+	f.Fuzz(func(t *testing.T, form, params string) {
+		with(t, usualConfig, sim.Config{}, func(w *world) {
+			file := w.do("POST /v1/files", form, "Content-Type: multipart/form-data; boundary=b")
+			batch := w.do("POST /v1/batches", strings.Replace(params, "FILE", gjson.Get(file.body, "id").Str, 1))
+			for _, r := range []reply{file, batch} {
+				if r.status >= http.StatusInternalServerError || !gjson.Valid(r.body) {
+					t.Errorf("got %d %s", r.status, r.body)
+				}
+			}
+		})
 	})
 }
