@@ -22,7 +22,15 @@ func (g *globals) check() *cobra.Command {
 		Args:  noFileArgs,
 	}
 	asJSON, request := jsonFlag(cmd), requestFlags(cmd)
+	schema := cmd.Flags().Bool("schema", false, "print the config's JSON Schema, for editors, and check nothing")
 	cmd.RunE = func(*cobra.Command, []string) error {
+		if *schema {
+			text, err := config.Schema()
+			if err != nil {
+				return failed(err)
+			}
+			return g.print(string(text) + "\n")
+		}
 		cfg, err := g.load(config.Options{})
 		if err != nil {
 			return err
