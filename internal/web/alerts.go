@@ -22,8 +22,6 @@ func (s *server) alerts(q *query) (alertsResult, error) {
 	return alertsResult{append([]store.ListedAlert{}, alerts...)}, err
 }
 
-func (s *server) alertsJSON(q *query) (any, error) { return s.alerts(q) }
-
 func alertTable(q *query, alerts []store.ListedAlert) *table {
 	const most, layout = 20, "2 Jan 15:04"
 	return &table{Title: "Alerts", Head: []string{"About", "State", "Fired", "Why"}, Prose: true,

@@ -29,10 +29,10 @@ func (a analysis[R]) serve(s *server, mux *http.ServeMux) {
 	if a.metrics != nil {
 		params = append(params, "metric")
 	}
-	mux.Handle("/api/v1/"+a.name, s.api(func(q *query) (any, error) {
+	serveJSON(s, mux, "/api/v1/"+a.name, func(q *query) (R, error) {
 		_, result, err := a.result(s, q)
 		return result, err
-	}, params...))
+	}, params...)
 	mux.Handle("/"+a.name, s.page(func(q *query) (*view, error) { return a.page(s, q) }, append(slices.Clip(params), "show")...))
 }
 

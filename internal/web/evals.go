@@ -52,8 +52,8 @@ func (s *server) serveEvals(mux *http.ServeMux) {
 	listParams, runParams := []string{"limit", "tz"}, []string{"verdict", "variant", "cache", "offset", "limit", "tz"}
 	mux.Handle("/evals", s.page(d.listPage, listParams...))
 	mux.Handle("/evals/{id}", s.page(d.runPage, runParams...))
-	mux.Handle("/api/v1/evals", s.api(func(q *query) (any, error) { return d.listed(q) }, listParams...))
-	mux.Handle("/api/v1/evals/{id}", s.api(func(q *query) (any, error) { return d.named(q) }, runParams...))
+	serveJSON(s, mux, "/api/v1/evals", d.listed, listParams...)
+	serveJSON(s, mux, "/api/v1/evals/{id}", d.named, runParams...)
 }
 
 func evalPath(id string) string { return "/evals/" + url.PathEscape(id) }

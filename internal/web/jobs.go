@@ -22,9 +22,9 @@ func (s *server) serveJobs(mux *http.ServeMux) {
 	mux.Handle("/jobs", s.page(s.jobsPage, planParams...))
 	mux.Handle("/jobs/all", s.page(s.jobListPage, listParams...))
 	mux.Handle("/jobs/{id}", s.page(s.jobPage, "tz"))
-	mux.Handle("/api/v1/jobs/plan", s.api(func(q *query) (any, error) { return s.agenda(q) }, planParams...))
-	mux.Handle("/api/v1/jobs", s.api(func(q *query) (any, error) { return s.listedJobs(q) }, listParams...))
-	mux.Handle("/api/v1/jobs/{id}", s.api(func(q *query) (any, error) { return s.namedJob(q) }))
+	serveJSON(s, mux, "/api/v1/jobs/plan", s.agenda, planParams...)
+	serveJSON(s, mux, "/api/v1/jobs", s.listedJobs, listParams...)
+	serveJSON(s, mux, "/api/v1/jobs/{id}", s.namedJob)
 }
 
 // jobsLink returns a link to a page of jobs or evals, which have none of the filters of calls.

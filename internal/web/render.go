@@ -59,17 +59,6 @@ func (s *server) page(build func(*query) (*view, error), params ...string) http.
 	})
 }
 
-// api is [server.page] for JSON.
-func (s *server) api(build func(*query) (any, error), params ...string) http.Handler {
-	return s.handle(params, func(w http.ResponseWriter, q *query) error {
-		result, err := build(q)
-		if err != nil {
-			return err
-		}
-		return writeJSON(w, http.StatusOK, result)
-	})
-}
-
 func (s *server) handle(params []string, serve func(http.ResponseWriter, *query) error) http.Handler {
 	return s.readOnly(func(w http.ResponseWriter, r *http.Request) {
 		q, err := parseQuery(r, params, s.Zone, s.Now())

@@ -37,6 +37,7 @@ type server struct {
 	Options
 	pages     map[string]*template.Template
 	analysing chan struct{} // holds a token while an analysis runs
+	endpoints []Endpoint
 }
 
 // navigation lists the pages in the header. Moving between them keeps the filters.
@@ -73,18 +74,21 @@ func New(o Options) http.Handler {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	s := &server{o, parsePages(), make(chan struct{}, 1)}
+	s := &server{Options: o, pages: parsePages(), analysing: make(chan struct{}, 1)}
+	return secured(s.routes())
+}
 
+func (s *server) routes() *http.ServeMux {
 	heatmapParams := slices.Concat(filterParams, []string{"metric"})
 	listParams := slices.Concat(filterParams, []string{"outcome", "before", "limit"})
 	mux := http.NewServeMux()
 	mux.Handle("/{$}", s.page(s.overviewPage, slices.Concat(heatmapParams, []string{"percentile"})...))
 	mux.Handle("/requests", s.page(s.requestsPage, listParams...))
 	mux.Handle("/requests/{id}", s.page(s.requestPage, "tz"))
-	mux.Handle("/api/v1/heatmap", s.api(s.heatmapJSON, heatmapParams...))
-	mux.Handle("/api/v1/requests", s.api(s.requestsJSON, listParams...))
-	mux.Handle("/api/v1/requests/{id}", s.api(s.requestJSON))
-	mux.Handle("/api/v1/alerts", s.api(s.alertsJSON, "since", "tz"))
+	serveJSON(s, mux, "/api/v1/heatmap", s.heatmapJSON, heatmapParams...)
+	serveJSON(s, mux, "/api/v1/requests", s.requestsJSON, listParams...)
+	serveJSON(s, mux, "/api/v1/requests/{id}", s.named)
+	serveJSON(s, mux, "/api/v1/alerts", s.alerts, "since", "tz")
 	mux.Handle("/login", s.handle([]string{"next", "wrong"}, s.loginPage))
 	reportPage.serve(s, mux)
 	explainPage.serve(s, mux)
@@ -106,7 +110,7 @@ func New(o Options) http.Handler {
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, &problem{status: http.StatusNotFound, Message: "Hourgate has nothing at this address."})
 	})
-	return secured(mux)
+	return mux
 }
 
 // The pages have no script and no inline style, so the policy allows neither:

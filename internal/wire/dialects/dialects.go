@@ -27,7 +27,8 @@ func For(d record.Dialect) wire.Dialect {
 
 const geminiStream = ":streamGenerateContent"
 
-var endpoints = []wire.Endpoint{
+// Endpoints are all that name a model.
+var Endpoints = []wire.Endpoint{
 	{Dialect: record.Chat, Operation: record.Generate, Path: "/chat/completions"},
 	{Dialect: record.Chat, Operation: record.Generate, Path: "/completions"},
 	{Dialect: record.Chat, Operation: record.Embed, Path: "/embeddings"},
@@ -51,7 +52,7 @@ func Find(path string) (r wire.Request, ok bool) {
 			r.Model, path = model[:i], model[i:]
 		}
 	}
-	for _, e := range endpoints {
+	for _, e := range Endpoints {
 		if e.Path == path {
 			r.Endpoint, r.Stream = e, path == geminiStream
 			return r, true
