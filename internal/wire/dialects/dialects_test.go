@@ -19,7 +19,7 @@ func FuzzAddress(f *testing.F) {
 	f.Add(` {"requests":[{"model":"x"},[],1],"generateContentRequest":{}, "model" :"a"} `, `q"`)
 	f.Add(`{}`, "a")
 	f.Fuzz(func(t *testing.T, body, model string) {
-		for _, e := range endpoints {
+		for _, e := range Endpoints {
 			r := wire.Request{Endpoint: e, Model: "a"}
 			if r.Parse([]byte(body)) != nil {
 				continue
