@@ -40,8 +40,11 @@ type querier interface {
 // ask goose, which creates its table in order to answer.
 func (s *Store) checkVersion(ctx context.Context, db querier) (int64, error) {
 	var tables, version int64
-	err := db.QueryRowContext(ctx, either(s, `SELECT count(*) FROM sqlite_schema WHERE name = 'migrations'`,
-		`SELECT count(*) FROM pg_tables WHERE tablename = 'migrations' AND '"' || schemaname || '"' = current_setting('search_path')`)).Scan(&tables)
+	query := `SELECT count(*) FROM sqlite_schema WHERE name = 'migrations'`
+	if s.remote != nil { // unlike pg_tables, this says so if the role may not use the schema
+		query = `SELECT count(to_regclass('"` + s.remote.Schema + `".migrations'))`
+	}
+	err := db.QueryRowContext(ctx, query).Scan(&tables)
 	if err == nil && tables > 0 {
 		err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM migrations`).Scan(&version)
 	}

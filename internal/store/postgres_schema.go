@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/hourgate/hourgate/internal/store/pg"
 )
 
 // forPostgres turns a migration into its form for PostgreSQL. What it makes of a released one must never change.
@@ -98,6 +100,8 @@ func (r *remote) found(ctx context.Context, tx *sql.Tx) error {
 	if !exists {
 		script = `CREATE SCHEMA "` + r.Schema + `";` + script
 	}
-	_, err = tx.ExecContext(ctx, script)
+	if _, err = tx.ExecContext(ctx, script); pg.IsDenied(err) && !exists {
+		return fmt.Errorf("%w; have the database's owner run CREATE SCHEMA %s AUTHORIZATION with this role", err, r.Schema)
+	}
 	return err
 }

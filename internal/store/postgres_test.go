@@ -21,7 +21,8 @@ import (
 
 var onlyPostgres = []func(*testing.T){
 	testSameAsSQLite, testReplicasStartTogether, testNewerIsRefusedUntouched, testErrorsHoldNoPassword,
-	testLongNamesFitIndexes, testLostCommitIsSettled, testRestart,
+	testLongNamesFitIndexes, testLostCommitIsSettled, testHangIsToldFromAWait, testDemotedServerIsLeft,
+	testRoleNeedsOnlyItsSchema, testBehindPgBouncer, testRestart,
 }
 
 func TestMigrations_KeepTheirFormForPostgres(t *testing.T) {
@@ -85,6 +86,8 @@ func testErrorsHoldNoPassword(t *testing.T) {
 		{"disable", "sometimes", "settings that libpq knows"},
 		{"disable", "verify-full&sslrootcert=absent.pem", "absent.pem"},
 		{"search_path=", "search_path=a,", "one schema"},
+		{"search_path=", "options=-csearch_path%3D", "search_path=NAME"},
+		{"disable", "disable&pgbouncer=perhaps", "true or false"},
 		{secret, "%zz" + secret, "percent-encoded"},
 	} {
 		_, err := OpenToServe(t.Context(), strings.Replace(place(t), c.old, c.new, 1))
@@ -115,6 +118,7 @@ func testLongNamesFitIndexes(t *testing.T) {
 // A cutter stands between a store and the server. Once armed, it ends the connection that next commits.
 type cutter struct {
 	armed, delivers, staysDown, down atomic.Bool
+	hangs                            atomic.Bool // it takes connections and bytes, and passes nothing on
 }
 
 func newCutter(t *testing.T) (c *cutter, url string) {
@@ -139,6 +143,9 @@ func (c *cutter) relay(client net.Conn) {
 	go func() { _, _ = io.Copy(client, server); client.Close() }()
 	for buffer := make([]byte, 64<<10); !c.down.Load(); {
 		n, err := client.Read(buffer)
+		if c.hangs.Load() && err == nil {
+			continue
+		}
 		if bytes.Contains(buffer[:n], []byte("COMMIT\x00")) && c.armed.Swap(false) {
 			c.down.Store(c.staysDown.Load())
 			if client.Close(); !c.delivers.Load() {

@@ -94,6 +94,16 @@ func (p *Postgres) Start() {
 	}
 }
 
+// Restart shuts the server down as pg_ctl does by default, which ends every session with an error, and starts it again.
+func (p *Postgres) Restart() {
+	p.t.Helper()
+	if p.server.Signal(os.Interrupt) != nil {
+		p.server.Kill()
+	}
+	<-p.server.exited
+	p.Start()
+}
+
 // Crash ends the server and its sessions at once, with no checkpoint.
 func (p *Postgres) Crash() {
 	if p.server.Signal(syscall.SIGQUIT) != nil {

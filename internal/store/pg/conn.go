@@ -11,15 +11,39 @@ import (
 
 // A conn rewrites what it is given. It has none of pgx's conversions, so arguments arrive as plain values.
 type conn struct {
-	pg    *stdlib.Conn
-	limit time.Duration // for each statement; zero for none
+	pg     *stdlib.Conn
+	server *Server
+	limit  time.Duration // for each statement; zero for none
+
+	demoted bool
 }
 
+// readOnly is the code of a write to a standby.
+const readOnly = "25006"
+
+// bounded ends a statement at its limit, or as soon as the server proves to be hanging and not just busy.
 func (c *conn) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	if c.limit == 0 {
 		return ctx, func() {}
 	}
-	return context.WithTimeout(ctx, c.limit)
+	ctx, cancel := context.WithTimeout(ctx, c.limit)
+	ctx, abandon := context.WithCancelCause(ctx)
+	doubt := time.AfterFunc(c.server.config.ConnectTimeout, func() { abandon(c.server.watch(ctx)) })
+	return ctx, func() {
+		doubt.Stop()
+		cancel()
+	}
+}
+
+// failed returns the error of a statement.
+func (c *conn) failed(ctx context.Context, err error) error {
+	if silence, ok := errors.AsType[connectError](context.Cause(ctx)); ok {
+		return silence
+	}
+	if code(err) == readOnly { // the name may lead to a new primary by now
+		c.demoted = true
+	}
+	return err
 }
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
@@ -29,7 +53,11 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 	}
 	ctx, cancel := c.bounded(ctx)
 	defer cancel()
-	return c.pg.ExecContext(ctx, query, args)
+	result, err := c.pg.ExecContext(ctx, query, args)
+	if err != nil {
+		return nil, c.failed(ctx, err)
+	}
+	return result, nil
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -42,7 +70,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	found, err := c.pg.QueryContext(ctx, query, args)
 	if err != nil {
 		defer cancel()
-		if alone {
+		if err = c.failed(ctx, err); alone {
 			err = c.stale(ctx, err)
 		}
 		return nil, err
@@ -53,7 +81,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 // stale has database/sql try again on a new connection, if this one is from before a restart.
 // It is only for what may be done twice.
 func (c *conn) stale(ctx context.Context, err error) error {
-	if ctx.Err() == nil && !c.IsValid() {
+	if ctx.Err() == nil && c.pg.Conn().IsClosed() {
 		return driver.ErrBadConn
 	}
 	return err
@@ -78,12 +106,15 @@ func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(
 func (c *conn) Prepare(query string) (driver.Stmt, error) { return stmt{c, query}, nil }
 
 func (c *conn) ResetSession(ctx context.Context) error {
+	if c.server.silence() != nil { // or each idle connection would be waited for in turn
+		return driver.ErrBadConn
+	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout) // it pings one that has been idle
 	defer cancel()
 	return c.pg.ResetSession(ctx)
 }
 
-func (c *conn) IsValid() bool { return !c.pg.Conn().IsClosed() }
+func (c *conn) IsValid() bool { return !c.demoted && !c.pg.Conn().IsClosed() }
 func (c *conn) Close() error  { return c.pg.Close() }
 
 type tx struct{ *conn }

@@ -6,8 +6,6 @@ package pg
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +19,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
@@ -43,12 +40,9 @@ type Server struct {
 	Schema string
 	config *pgx.ConnConfig
 	silent atomic.Pointer[silence]
-}
 
-// A silence is a connection that timed out. For as long again, no other is tried: each caller would wait in its turn.
-type silence struct {
-	err   error
-	until time.Time
+	probing  chan struct{} // held by whoever asks if the server still answers
+	probedAt time.Time
 }
 
 var (
@@ -68,7 +62,7 @@ func Parse(url string) (*Server, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w, and with settings that libpq knows", ErrBadURL)
 	}
-	s := &Server{config: config, Schema: cmp.Or(config.RuntimeParams["search_path"], defaultSchema)}
+	s := &Server{config: config, probing: make(chan struct{}, 1), Schema: cmp.Or(config.RuntimeParams["search_path"], defaultSchema)}
 	if !plainName.MatchString(s.Schema) {
 		return nil, errors.New("search_path must name one schema, in lower-case letters, digits and underscores")
 	}
@@ -78,57 +72,30 @@ func Parse(url string) (*Server, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	settings := config.RuntimeParams
-	settings["search_path"], settings["client_encoding"] = `"`+s.Schema+`"`, "UTF8"
-	settings["application_name"] = cmp.Or(settings["application_name"], "hourgate")
-	settings["jit"] = "off" // compiling would take longer than any of the store's statements
-	return s, nil
-}
-
-// Pool returns up to conns connections, each made when it is first needed, and only once
-// before has returned nil. A statement that takes longer than limit fails, unless that is zero.
-func (s *Server) Pool(conns int, limit time.Duration, before func(context.Context) error) *sql.DB {
-	db := sql.OpenDB(connector{stdlib.GetConnector(*s.config), s, limit, before})
-	db.SetMaxOpenConns(conns)
-	db.SetMaxIdleConns(conns)
-	return db
-}
-
-type connector struct {
-	driver.Connector
-	server *Server
-	limit  time.Duration
-	before func(context.Context) error
-}
-
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	if c.before != nil {
-		if err := c.before(ctx); err != nil {
-			return nil, err
-		}
+	// These tune libpq's own sockets, and the server would refuse them. Go keeps connections alive by itself.
+	for _, name := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout", "sslcompression", "fallback_application_name"} {
+		delete(settings, name)
 	}
-	if last := c.server.silent.Load(); last != nil && time.Now().Before(last.until) {
-		return nil, last.err
+	if settings["gssencmode"] != "require" {
+		delete(settings, "gssencmode")
 	}
-	made, err := c.Connector.Connect(ctx)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		c.server.silent.Store(&silence{connectError{err}, time.Now().Add(c.server.config.ConnectTimeout)})
+	if strings.Contains(settings["options"], "search_path") && settings["search_path"] == "" { // it would be overruled
+		return nil, errors.New("name the schema with search_path=NAME in the URL, and not in options or PGOPTIONS")
 	}
+	settings["client_encoding"], settings["application_name"] = "UTF8", cmp.Or(settings["application_name"], "hourgate")
+	pooled, err := strconv.ParseBool(cmp.Or(settings["pgbouncer"], "false"))
 	if err != nil {
-		return nil, connectError{err}
+		return nil, errors.New("pgbouncer must be true or false")
 	}
-	return &conn{made.(*stdlib.Conn), c.limit}, nil
-}
-
-// A connectError is on one line. That of pgx has one for each address, with TLS and without.
-type connectError struct{ error }
-
-func (e connectError) Unwrap() error { return e.error }
-func (e connectError) Error() string {
-	text := e.error.Error()
-	if i := strings.LastIndex(text, "\n\t"); i >= 0 {
-		return "cannot connect: " + text[i+2:]
+	if delete(settings, "pgbouncer"); pooled {
+		// Each transaction may get another session, so none can hold a setting or a prepared statement.
+		delete(settings, "search_path")
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	} else {
+		settings["search_path"] = `"` + s.Schema + `"`
+		settings["jit"] = "off" // compiling would take longer than any of the store's statements
 	}
-	return text
+	return s, nil
 }
 
 func code(err error) string {
@@ -141,14 +108,21 @@ func code(err error) string {
 // IsDiskFull reports whether err is the server's for want of room.
 func IsDiskFull(err error) bool { return code(err) == "53100" }
 
+// IsDenied reports whether err is for want of a right.
+func IsDenied(err error) bool { return code(err) == "42501" }
+
 // IsLocked reports whether err is that of a wait for a lock that took too long.
 func IsLocked(err error) bool { return code(err) == "55P03" }
+
+// PgBouncer has one code for all of its errors. These are the ones that last.
+var poolerRefusal = regexp.MustCompile(`authentication failed|no such (database|user)|unsupported startup parameter|SSL required|login rejected`)
 
 // IsDown reports whether err may pass with no change to the URL: the server cannot be
 // reached, is starting or stopping, or has no connection to spare. A wrong password is not such.
 func IsDown(err error) bool {
-	if c := code(err); c != "" {
-		return c[:2] == "08" || c[:2] == "57" || c == "53300"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		c := refusal.Code
+		return strings.HasPrefix(c, "08") && !poolerRefusal.MatchString(refusal.Message) || strings.HasPrefix(c, "57") || c == "53300"
 	}
 	_, network := errors.AsType[*net.OpError](err)
 	_, lookup := errors.AsType[*net.DNSError](err)
