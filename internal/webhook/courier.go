@@ -46,6 +46,7 @@ type Courier struct {
 	Options
 	work   chan struct{}
 	outage int // full rounds in a row of which every message failed
+	warned time.Time
 }
 
 // NewCourier returns a Courier that does nothing until it is run.
@@ -84,12 +85,13 @@ func (c *Courier) Run(ctx context.Context) {
 	}
 }
 
-// storeFailed waits, and reports whether to try again.
+// storeFailed waits, and reports whether to try again. That is soon: once the queue's lease lapses, another replica sends the round again.
 func (c *Courier) storeFailed(ctx context.Context, err error) bool {
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && time.Since(c.warned) >= time.Minute {
+		c.warned = time.Now()
 		c.Log.Warn("messages are held up, since the store failed", "error", err)
 	}
-	return sleep(ctx, time.Minute)
+	return sleep(ctx, time.Second)
 }
 
 // try sends a round and notes in each message how that went. It returns how long to leave the receiver alone.
