@@ -16,6 +16,7 @@ import (
 type dispatcher struct {
 	next             time.Time
 	sweptAt, renewAt time.Time
+	takeOverFrom     time.Time
 	moreBatches      bool // are ready than could be tended
 }
 
@@ -31,11 +32,14 @@ func (r *Runner) turn(ctx, work context.Context, d *dispatcher) {
 	sweeps := now.Sub(d.sweptAt) >= poll
 	if sweeps {
 		d.sweptAt = now
-		_, err := r.Store.Rescue(ctx, r.lease(), "its call was cut off when a Hourgate process died")
-		r.warn(ctx, "take up a dead process's jobs", err)
 		r.forgetIdleLines(now)
 	}
-	if sweeps || d.moreBatches {
+	takesOver := !now.Before(d.takeOverFrom)
+	if sweeps && takesOver {
+		_, err := r.Store.Rescue(ctx, r.lease(), "its call was cut off when a Hourgate process died")
+		r.warn(ctx, "take up a dead process's jobs", err)
+	}
+	if (sweeps || d.moreBatches) && takesOver {
 		d.moreBatches = r.tendBatches(ctx, work)
 	}
 	d.next = d.sweptAt.Add(poll)
@@ -58,6 +62,10 @@ func (r *Runner) turn(ctx, work context.Context, d *dispatcher) {
 		}
 	}
 	r.keepLeases(ctx, d)
+	// Nobody could renew a lease while the database was away. The living get time to, or all of their calls would be paid for twice.
+	if r.Store.Shared() && (err != nil || time.Since(now) > leaseTime/2) {
+		d.takeOverFrom = time.Now().Add(leaseTime)
+	}
 }
 
 func (r *Runner) keepLeases(ctx context.Context, d *dispatcher) {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,9 +70,15 @@ func (s signal) raise() {
 // NewRunner returns a Runner that does nothing until it is run.
 func NewRunner(o Options) *Runner {
 	return newRunner(o, &workload{
-		holder: rand.Text(), dispatch: make(signal, 1), plan: make(signal, 1),
+		holder: newHolder(), dispatch: make(signal, 1), plan: make(signal, 1),
 		running: map[string]context.CancelCauseFunc{}, lines: map[string]*targetLine{}, busy: map[string]int64{},
 	})
+}
+
+// newHolder names this process for whoever reads the store. Containers may share both a host name and a pid.
+func newHolder() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), rand.Text())
 }
 
 // Successor returns a Runner for another config, to be run once r's context is done. The calls
