@@ -49,8 +49,8 @@ type Monitor struct {
 	webhooks []string
 	couriers []*webhook.Courier
 
-	learned, warned time.Time
-	inStep          bool // whether the watcher knows the stored alerts
+	learned, warned, pooled time.Time
+	inStep                  bool // whether the watcher knows the stored alerts
 }
 
 // New returns a Monitor. Calls that arrive from now on are to be shown to it; it
@@ -110,7 +110,7 @@ func (m *Monitor) dropStrays(ctx context.Context) error {
 }
 
 func (m *Monitor) check(ctx context.Context, now time.Time) error {
-	learning := m.learn(ctx, now) // burn alerts can do without
+	learning := errors.Join(m.learn(ctx, now), m.pool(ctx, now)) // burn alerts can do without
 	if err := m.catchUp(ctx, now); err != nil {
 		return errors.Join(learning, err)
 	}

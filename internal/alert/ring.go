@@ -28,6 +28,16 @@ func (r ring) add(at time.Time, t slo.Tally) {
 	}
 }
 
+// widen takes each minute of a ring of the same size that has all that r has of it. So no call counts
+// twice, and none that the store has dropped is forgotten.
+func (r ring) widen(more ring) {
+	for i, b := range more {
+		if own := r[i]; b.minute > own.minute || b.minute == own.minute && b.Judged >= own.Judged && b.Bad >= own.Bad {
+			r[i] = b
+		}
+	}
+}
+
 func (r ring) dropAfter(minute int64) {
 	for i := range r {
 		if r[i].minute > minute {
