@@ -68,6 +68,9 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	if down := db.Down(); down != nil {
 		o.Log.Warn("the store is down; calls are served, and jobs refused until it is up", "error", down)
 	}
+	if down := db.RecordsDown(); down != nil {
+		o.Log.Warn("ClickHouse is down; calls and jobs are served, and their records wait for it", "error", down)
+	}
 
 	node, _ := os.Hostname() // records of a machine with no name have a null node
 	writer := store.NewWriter(db, node, o.Log)

@@ -121,6 +121,11 @@ func (g *globals) load(o config.Options) (*config.Config, error) {
 			return nil, fmt.Errorf("%s: store.url: %w", cfg.File, err)
 		}
 	}
+	if url := cfg.Store.Records; url != "" {
+		if err := store.CheckRecordsURL(url); err != nil {
+			return nil, fmt.Errorf("%s: store.records: %w", cfg.File, err)
+		}
+	}
 	return cfg, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
+	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 type importCommand struct {
@@ -104,7 +105,7 @@ func (c *importCommand) run(ctx context.Context, files []string) (err error) {
 
 // A lateStore is opened by the first records, so that a mistyped command leaves no store behind.
 type lateStore struct {
-	where string
+	where address.Address
 	db    *store.Store
 }
 

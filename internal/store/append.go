@@ -31,7 +31,7 @@ func (s *Store) Append(ctx context.Context, records []*record.Record) error {
 
 // AppendNew is [Store.Append], and returns how many of the records were not stored before.
 func (s *Store) AppendNew(ctx context.Context, records []*record.Record) (added int, err error) {
-	return s.appendBatch(ctx, newBatch("", records), func(e *InvalidError) error { return e })
+	return s.history.appendNew(ctx, newBatch("", records), func(e *InvalidError) error { return e })
 }
 
 // A batch is one write. It keeps its id when it is tried again.
@@ -53,11 +53,15 @@ type appender struct {
 
 // append skips a record that cannot be kept, unless invalid returns an error.
 func (s *Store) append(ctx context.Context, b batch, invalid func(*InvalidError) error) error {
-	_, err := s.appendBatch(ctx, b, invalid)
+	return s.history.appendLive(ctx, b, invalid)
+}
+
+func (s ownTables) appendLive(ctx context.Context, b batch, invalid func(*InvalidError) error) error {
+	_, err := s.appendNew(ctx, b, invalid)
 	return err
 }
 
-func (s *Store) appendBatch(ctx context.Context, b batch, invalid func(*InvalidError) error) (added int, err error) {
+func (s ownTables) appendNew(ctx context.Context, b batch, invalid func(*InvalidError) error) (added int, err error) {
 	err = s.inTurn(ctx, func() error {
 		err := s.transact(ctx, historyLock, func(tx *txn) (err error) {
 			added, err = s.appender.write(tx, b, invalid)

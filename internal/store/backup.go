@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 // BackupFile returns the file that a user means by a path. A directory gets one that makes it a data directory.
@@ -18,7 +20,8 @@ func BackupFile(path string) string {
 }
 
 // Backup writes the store as it is at this moment to a new SQLite file, which appears
-// only once it is whole and checked. Others may write to the store meanwhile.
+// only once it is whole and checked. Others may write to the store meanwhile. If records
+// and rollups are in ClickHouse, the file has none.
 func (s *Store) Backup(ctx context.Context, file string) ([]Table, error) {
 	tables, err := s.backup(ctx, file)
 	if err != nil {
@@ -40,7 +43,9 @@ func (s *Store) backup(ctx context.Context, file string) ([]Table, error) {
 	}
 	defer os.RemoveAll(dir)
 	draft, err := filepath.Abs(filepath.Join(dir, fileName))
-	if err == nil && s.remote == nil {
+	if err == nil && s.clickHouse != nil {
+		_, err = s.copy(ctx, address.Address{Main: dir}, noHistory)
+	} else if err == nil && s.remote == nil {
 		err = s.vacuumInto(ctx, draft)
 	} else if err == nil {
 		_, err = s.CopyTo(ctx, dir)

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 // ErrNotEmpty means that a copy would have to be merged with what is there.
@@ -27,12 +29,35 @@ func OpenFile(ctx context.Context, file string) (*Store, error) {
 	return open(ctx, file, (*Store).openToRead)
 }
 
-// CopyTo copies all that the store has at this moment into an empty one, which it creates as
-// needed. It reads the copy back, and commits only if every row is the same.
-func (s *Store) CopyTo(ctx context.Context, where string) (_ []Table, err error) {
-	if s.version < latestVersion && s.remote == nil {
-		return s.copyMigrated(ctx, where)
-	} else if s.version < latestVersion {
+// CopyTo is [Store.Copy] to a directory or a URL of PostgreSQL.
+func (s *Store) CopyTo(ctx context.Context, where string) ([]Table, error) {
+	return s.Copy(ctx, address.Address{Main: where})
+}
+
+// Copy copies all that the store has at this moment into an empty one, which it creates as
+// needed. It reads the copy back, and keeps it only if every row is the same. If the two differ
+// only in where their records and rollups are, it copies those.
+func (s *Store) Copy(ctx context.Context, to address.Address) ([]Table, error) {
+	file, _ := filepath.Abs(filepath.Join(to.Main, fileName))
+	if (s.path == file || s.path == mainName(to.Main)) && (s.clickHouse != nil || to.Records != "") {
+		return s.copy(ctx, to, onlyHistory)
+	}
+	return s.copy(ctx, to, everything)
+}
+
+// An extent is how much of a store is copied.
+type extent int
+
+const (
+	everything extent = iota
+	onlyHistory
+	noHistory
+)
+
+func (s *Store) copy(ctx context.Context, where address.Address, what extent) (_ []Table, err error) {
+	if s.version < latestVersion && what != onlyHistory && s.remote == nil {
+		return s.copyMigrated(ctx, where, what)
+	} else if s.version < latestVersion && what != onlyHistory {
 		return nil, fmt.Errorf("%s has the older format %d; use the version of Hourgate that wrote it, or serve it once with this", s.path, s.version)
 	}
 	to, err := Open(ctx, where)
@@ -40,15 +65,15 @@ func (s *Store) CopyTo(ctx context.Context, where string) (_ []Table, err error)
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, to.Close()) }()
-	tables, err := s.copyInto(ctx, to)
+	tables, err := s.copyInto(ctx, to, what)
 	if err != nil {
-		return nil, fmt.Errorf("copy to %s: %w", to.path, noRoom(err))
+		return nil, fmt.Errorf("copy to %s: %w", Name(address.Address{Main: to.path, Records: where.Records}), noRoom(err))
 	}
 	return tables, nil
 }
 
 // copyMigrated migrates a backup, so that the older version can still open its own store.
-func (s *Store) copyMigrated(ctx context.Context, where string) ([]Table, error) {
+func (s *Store) copyMigrated(ctx context.Context, where address.Address, what extent) ([]Table, error) {
 	dir, err := os.MkdirTemp(filepath.Dir(s.path), ".hourgate-")
 	if err != nil {
 		return nil, err
@@ -62,11 +87,13 @@ func (s *Store) copyMigrated(ctx context.Context, where string) ([]Table, error)
 		return nil, err
 	}
 	defer migrated.Close()
-	return migrated.CopyTo(ctx, where)
+	migrated.clickHouse = s.clickHouse
+	defer func() { migrated.clickHouse = nil }() // it is not its own to close
+	return migrated.copy(ctx, where, what)
 }
 
 // copyInto has the other store to itself.
-func (s *Store) copyInto(ctx context.Context, to *Store) (tables []Table, _ error) {
+func (s *Store) copyInto(ctx context.Context, to *Store, what extent) (tables []Table, _ error) {
 	if to.remote != nil {
 		if err := to.writes.Close(); err != nil {
 			return nil, err
@@ -82,9 +109,28 @@ func (s *Store) copyInto(ctx context.Context, to *Store) (tables []Table, _ erro
 		return nil, err
 	}
 	defer func() { _ = from.Rollback() }() // it has only read
-	err = to.transact(ctx, stateLock, func(tx *txn) error {
-		if err := errors.Join(tx.lockHistory(), makeWay(tx, names)); err != nil {
+
+	// History goes like any other table, unless it is in ClickHouse on either side.
+	apart := what != noHistory && (s.clickHouse != nil || to.clickHouse != nil)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		if slices.Contains(historyTables, name) {
+			return apart || what == noHistory
+		}
+		return what == onlyHistory
+	})
+	toFill := names
+	if apart && to.clickHouse == nil {
+		toFill = slices.Concat(names, historyTables)
+	}
+	var undo func() error
+	err = to.transact(ctx, stateLock, func(tx *txn) (err error) {
+		if err := errors.Join(tx.lockHistory(), makeWay(tx, toFill)); err != nil {
 			return err
+		}
+		if apart {
+			if tables, undo, err = s.copyHistory(ctx, from, to, tx); err != nil {
+				return err
+			}
 		}
 		for _, name := range names {
 			rows, err := copyTable(ctx, from, tx, name)
@@ -95,6 +141,10 @@ func (s *Store) copyInto(ctx context.Context, to *Store) (tables []Table, _ erro
 		}
 		return nil
 	})
+	if err != nil && undo != nil && !errors.Is(err, ErrInDoubt) {
+		err = errors.Join(err, undo())
+	}
+	slices.SortFunc(tables, func(a, b Table) int { return strings.Compare(a.Name, b.Name) })
 	return tables, err
 }
 
@@ -128,8 +178,10 @@ func makeWay(tx *txn, tables []string) error {
 			return err
 		}
 	}
-	if _, err := tx.exec(`DELETE FROM job_count WHERE last_commit = 0`); err != nil {
-		return err
+	if slices.Contains(tables, "job_count") {
+		if _, err := tx.exec(`DELETE FROM job_count WHERE last_commit = 0`); err != nil {
+			return err
+		}
 	}
 	for _, name := range tables {
 		if found, err := gather(tx, scanValue[int], `SELECT 1 FROM `+name+` LIMIT 1`); err != nil {
@@ -198,6 +250,11 @@ func (d *digest) scan(rows *sql.Rows, width int) (row []any, size int, _ error) 
 	if err := rows.Scan(into...); err != nil {
 		return nil, 0, err
 	}
+	return row, d.add(row), nil
+}
+
+// add returns the size of the row.
+func (d *digest) add(row []any) (size int) {
 	hash := sha256.New()
 	for i, value := range row {
 		var n int
@@ -216,7 +273,7 @@ func (d *digest) scan(rows *sql.Rows, width int) (row []any, size int, _ error) 
 	}
 	sum := hash.Sum(nil)
 	d.rows, d.sum[0], d.sum[1] = d.rows+1, d.sum[0]+binary.BigEndian.Uint64(sum), d.sum[1]+binary.BigEndian.Uint64(sum[8:])
-	return row, size, nil
+	return size
 }
 
 // A rowWriter inserts rows by the group, which saves round trips.

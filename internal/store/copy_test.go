@@ -10,19 +10,21 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/rollup"
 )
 
 func TestCopy_LosesNothingAndTakesMore(t *testing.T) {
 	from, where := toured(t, t.TempDir()), place(t)
 	check(t, from.Append(t.Context(), newMaker(2).calls(2*groupSize+1, monday, day)))
-	for _, table := range must(from.CopyTo(t.Context(), where))(t) {
+	for _, table := range must(from.Copy(t.Context(), whole(where)))(t) {
 		if table.Rows == 0 {
 			t.Errorf("the tour leaves %s empty, so its copying is not tested", table.Name)
 		}
 	}
 	to := openIn(t, where)
 	wantSameReadout(t, readout(t, to), readout(t, from))
-	if _, err := from.CopyTo(t.Context(), where); !errors.Is(err, ErrNotEmpty) {
+	if _, err := from.Copy(t.Context(), whole(where)); !errors.Is(err, ErrNotEmpty) {
 		t.Errorf("a second copy: %v", err)
 	}
 	for _, s := range []*Store{from, to} {
@@ -47,7 +49,7 @@ func TestCopy_LeavesAnOlderFormatAsItIs(t *testing.T) {
 	dir, where := olderStore(t, 1, ""), place(t)
 	from := must(OpenReadOnly(t.Context(), dir))(t)
 	defer from.Close()
-	must(from.CopyTo(t.Context(), where))(t)
+	must(from.Copy(t.Context(), whole(where)))(t)
 	wantSameFigures(t, figures(t, openIn(t, where)), figures(t, from))
 	if version := number(t, from, `SELECT max(version_id) FROM migrations`); version != 1 {
 		t.Errorf("the source now has format %d", version)
@@ -90,6 +92,14 @@ func TestBackup_IsOfOneMomentWhileOthersWrite(t *testing.T) {
 func TestPrune_TakesWhatItCounts(t *testing.T) {
 	s := toured(t, place(t))
 	keep := Retention{Records: 2 * day, Rollups: 5 * day, JobBodies: day, Samples: day}
+	rows := func() int64 {
+		quarters := map[time.Time]bool{}
+		for _, row := range collect(t, s.Rollups(t.Context(), rollup.Requests, Filter{})) {
+			quarters[row.Quarter] = true
+		}
+		return countRecords(t, s) + int64(len(quarters)) + number(t, s, `SELECT (SELECT count(*) FROM job_bodies) + (SELECT count(*) FROM jobs) +
+			(SELECT count(*) FROM files) + (SELECT count(*) FROM samples) + (SELECT count(*) FROM clock_events)`)
+	}
 	for _, c := range []struct {
 		Pruning
 		want Pruned
@@ -101,12 +111,10 @@ func TestPrune_TakesWhatItCounts(t *testing.T) {
 		{Pruning{Now: monday.Add(6 * day), Retention: keep}, Pruned{Rollups: 1}},
 		{Pruning{Now: monday, Imports: true}, Pruned{ImportedRecords: 1, ImportedRollups: 1}},
 	} {
-		const rows = `SELECT (SELECT count(*) FROM records) + (SELECT count(DISTINCT quarter) FROM rollups) + (SELECT count(*) FROM job_bodies) +
-			(SELECT count(*) FROM jobs) + (SELECT count(*) FROM files) + (SELECT count(*) FROM samples) + (SELECT count(*) FROM clock_events)`
-		before, n := number(t, s, rows), must(s.Prunable(t.Context(), c.Pruning))(t)
+		before, n := rows(), must(s.Prunable(t.Context(), c.Pruning))(t)
 		check(t, s.Prune(t.Context(), c.Pruning))
 		said := n.Records + n.Rollups + n.ImportedRecords + n.ImportedRollups + n.JobBodies + n.Jobs + n.Files + n.Samples + n.ClockEvents
-		if gone := before - number(t, s, rows); n != c.want || gone != said {
+		if gone := before - rows(); n != c.want || gone != said {
 			t.Errorf("counted %+v and removed %d, want %+v", n, gone, c.want)
 		}
 	}

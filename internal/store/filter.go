@@ -59,9 +59,11 @@ func (q *RecordQuery) conditions() (sql string, args []any) {
 // A span is a range of stored times. It includes from, and not to.
 type span struct{ from, to int64 }
 
+var spanOfAll = span{math.MinInt64, math.MaxInt64}
+
 // spanOf converts the bounds that are set with stored.
 func spanOf(since, until time.Time, stored func(time.Time) int64) span {
-	s := span{math.MinInt64, math.MaxInt64}
+	s := spanOfAll
 	if !since.IsZero() {
 		s.from = stored(since)
 	}

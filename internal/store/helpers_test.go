@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 // monday is the start of a week, and of a quarter-hour.
@@ -91,9 +93,17 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func openIn(t testing.TB, dir string) *Store {
+// A place in a test is one string, which has the URL of any ClickHouse after this.
+const andRecords = " and "
+
+func whole(where string) address.Address {
+	main, records, _ := strings.Cut(where, andRecords)
+	return address.Address{Main: main, Records: records}
+}
+
+func openIn(t testing.TB, where string) *Store {
 	t.Helper()
-	s := must(Open(t.Context(), dir))(t)
+	s := must(Open(t.Context(), whole(where)))(t)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
 }
@@ -132,10 +142,27 @@ func sum(t testing.TB, s *Store, kind rollup.Kind, f Filter) *rollup.Stats {
 // wantCalls checks that the records and both rollups hold n calls.
 func wantCalls(t testing.TB, s *Store, n int64) {
 	t.Helper()
-	records := number(t, s, `SELECT count(*) FROM records`)
+	records := countRecords(t, s)
 	requests, attempts := sum(t, s, rollup.Requests, Filter{}).Count(), sum(t, s, rollup.Attempts, Filter{}).Count()
 	if records != n || requests != n || attempts != n {
 		t.Errorf("%d records, %d requests and %d attempts, want %d of each", records, requests, attempts, n)
+	}
+}
+
+// countRecords waits for those of jobs.
+func countRecords(t testing.TB, s *Store) int64 {
+	t.Helper()
+	if s.clickHouse == nil {
+		return number(t, s, `SELECT count(*) FROM records`)
+	}
+	awaitOutbox(t, s)
+	return int64(len(collect(t, s.Records(t.Context(), RecordQuery{}))))
+}
+
+func awaitOutbox(t testing.TB, s *Store) {
+	t.Helper()
+	if s.clickHouse != nil && s.writes != nil {
+		check(t, s.clickHouse.outbox.flush(t.Context()))
 	}
 }
 

@@ -59,26 +59,38 @@ func (in *inserter) insert(tx *txn, records []*record.Record, invalid func(*Inva
 	return added, nil
 }
 
-// add puts r in the group, or says why it could not be read back.
-func (in *inserter) add(r *record.Record) error {
+// appendStored appends r's JSON to b, or says why it could not be read back.
+func appendStored(b []byte, r *record.Record) ([]byte, error) {
 	switch {
 	case r == nil:
-		return errors.New("is nil")
+		return nil, errors.New("is nil")
 	case r.ID == "" || r.ID != rollup.Label(r.ID):
-		return fmt.Errorf("needs an id of 1 to %d bytes of UTF-8", rollup.MaxLabel)
+		return nil, fmt.Errorf("needs an id of 1 to %d bytes of UTF-8", rollup.MaxLabel)
 	case r.At.Unix() < 0 || r.At.UTC().Year() > 9999:
-		return errors.New("needs a time in the years 1970 to 9999")
+		return nil, errors.New("needs a time in the years 1970 to 9999")
 	}
+	json := r.AppendStored(b)
+	if len(json)-len(b) > maxRecordBytes {
+		return nil, errors.New("is over 1 MiB as JSON")
+	}
+	return json, nil
+}
+
+// labels returns what a record is filtered by, in the order of its columns.
+func labels(r *record.Record) [numLabels]string {
+	return [...]string{string(r.Source), string(r.Operation), r.Route, r.Provider, r.Model, r.Region, string(r.Cache), string(r.Outcome)}
+}
+
+// add puts r in the group, if it can be kept.
+func (in *inserter) add(r *record.Record) error {
 	start := len(in.json)
-	json := r.AppendStored(in.json)
-	if len(json)-start > maxRecordBytes {
-		return errors.New("is over 1 MiB as JSON")
+	json, err := appendStored(in.json, r)
+	if err != nil {
+		return err
 	}
 	in.json, in.group = json, append(in.group, r)
 	in.args = append(in.args, r.ID, r.At.UnixMicro(), r.Source == record.Import, r.Simulated, json[start:])
-	for i, text := range [numLabels]string{
-		string(r.Source), string(r.Operation), r.Route, r.Provider, r.Model, r.Region, string(r.Cache), string(r.Outcome),
-	} {
+	for i, text := range labels(r) {
 		if in.labels[i] != text { // which saves checking and boxing it again
 			in.labels[i] = rollup.Label(text)
 		}

@@ -43,12 +43,12 @@ func (s *Store) conclude(verdicts []*Verdict, now time.Time, fence string, args 
 				return err
 			}
 		}
-		return s.recordVerdicts(tx, verdicts)
+		return s.history.appendVerdicts(tx, verdicts)
 	})
 }
 
-// recordVerdicts is the one write that touches both jobs and history.
-func (s *Store) recordVerdicts(tx *txn, verdicts []*Verdict) error {
+// appendVerdicts is the one write that touches both jobs and history.
+func (s ownTables) appendVerdicts(tx *txn, verdicts []*Verdict) error {
 	var records []*record.Record
 	for _, v := range verdicts {
 		if v.Record == nil {

@@ -35,7 +35,7 @@ func TestJob_EndsOnceThoughTwoProcessesRanIt(t *testing.T) {
 		}
 	}
 	taken := must(s.Claim(testQueue, 5, leaseOf("b", 15*time.Second)))(t)[0]
-	before := number(t, s, `SELECT count(*) FROM records`)
+	before := countRecords(t, s)
 	for _, c := range []struct {
 		holder string
 		job    *Job
@@ -44,7 +44,7 @@ func TestJob_EndsOnceThoughTwoProcessesRanIt(t *testing.T) {
 		check(t, s.Conclude(c.holder, &Verdict{Job: c.job, Record: calls.call(monday)}, monday))
 	}
 	j := must(s.Job(t.Context(), "j"))(t)
-	got := fmt.Sprint(string(j.Response), " ", j.Tries, j.Repeats, must(s.UnendedJobs(t.Context()))(t), number(t, s, `SELECT count(*) FROM records`)-before)
+	got := fmt.Sprint(string(j.Response), " ", j.Tries, j.Repeats, must(s.UnendedJobs(t.Context()))(t), countRecords(t, s)-before)
 	if want := "b 2 1 0 3"; got != want {
 		t.Errorf("its answer, tries and repeats, the unended and the records are %s, want %s", got, want)
 	}

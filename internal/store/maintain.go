@@ -45,15 +45,21 @@ func (s *Store) Maintain(ctx context.Context, now time.Time, r Retention) error 
 	// Rosters are soon read again, and most are of quarter-hours that are over.
 	err := s.inTurn(ctx, func() error { s.appender.rosters.forget(); return nil })
 	if err == nil {
-		err = errors.Join(s.expire(ctx, append(s.expiries(now, r), s.oldCommits()...)), s.compact(ctx))
+		if s.clickHouse == nil {
+			err = ownTables{s}.emptyOutbox(ctx)
+		}
+		err = errors.Join(err, s.expire(ctx, slices.Concat(s.expiries(now, r), s.oldCommits(), oldIDs(now))), s.compact(ctx))
 		if s.remote == nil { // PostgreSQL vacuums itself
 			err = errors.Join(err, s.shrink(ctx), s.cutLog(ctx))
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("maintain %s: %w", s.path, cmp.Or(ctx.Err(), err))
+		err = fmt.Errorf("maintain %s: %w", s.path, cmp.Or(ctx.Err(), err))
 	}
-	return nil
+	if s.clickHouse != nil && s.writes != nil {
+		err = errors.Join(err, s.clickHouse.maintain(ctx, now, r))
+	}
+	return err
 }
 
 func (s *Store) expiries(now time.Time, r Retention) []expiry {
@@ -91,7 +97,7 @@ type expiry struct {
 }
 
 func (e *expiry) lock() lock {
-	if e.table == "records" || e.table == "rollups" {
+	if e.table == "records" || e.table == "rollups" || e.table == "outbox" {
 		return historyLock
 	}
 	return stateLock

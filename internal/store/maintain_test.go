@@ -14,7 +14,15 @@ import (
 
 func wantCompacted(t *testing.T, s *Store) {
 	t.Helper()
-	if n := number(t, s, `SELECT count(*) FROM (SELECT 1 FROM rollups GROUP BY kind, quarter, imported HAVING max(batch) <> '') AS slots`); n != 0 {
+	if s.clickHouse != nil {
+		seen := map[rollup.Slot]bool{}
+		for _, b := range collect(t, s.blocks(t.Context(), rollup.Attempts, spanOfAll, false)) {
+			if seen[b.Slot] {
+				t.Errorf("%+v is not compacted", b.Slot)
+			}
+			seen[b.Slot] = true
+		}
+	} else if n := number(t, s, `SELECT count(*) FROM (SELECT 1 FROM rollups GROUP BY kind, quarter, imported HAVING max(batch) <> '') AS slots`); n != 0 {
 		t.Errorf("%d slots are not compacted", n)
 	}
 }
@@ -30,6 +38,7 @@ func TestMaintain_CompactionChangesNoFigure(t *testing.T) {
 		for range batches {
 			check(t, s.append(t.Context(), newBatch(pick(m, "", "a", "b"), m.calls(8, monday, 2*rollup.Width, vary)), nil))
 		}
+		check(t, s.Append(t.Context(), m.calls(8, monday, 2*rollup.Width, vary))) // to ClickHouse, another writer
 		before := figures(t, s)
 		check(t, s.Maintain(t.Context(), monday.Add(day), DefaultRetention))
 		wantSameFigures(t, figures(t, s), before)
@@ -50,7 +59,7 @@ func TestMaintain_Expires(t *testing.T) {
 	check(t, s.Maintain(t.Context(), now, Retention{}))
 	wantCalls(t, s, stepRecords+7)
 
-	check(t, s.Maintain(t.Context(), now, DefaultRetention))
+	check(t, expire(t, s, now, DefaultRetention))
 	if got := ids(collect(t, s.Records(t.Context(), RecordQuery{}))); len(got) != 2 || got[0] != keptImport.ID || got[1] != kept.ID {
 		t.Errorf("%d records are left, want the import and the one of 45 days ago", len(got))
 	}
@@ -61,6 +70,14 @@ func TestMaintain_Expires(t *testing.T) {
 	if err := s.Maintain(t.Context(), now, Retention{Records: -day}); err == nil {
 		t.Error("a negative retention was accepted")
 	}
+}
+
+// expire removes all that has expired. In ClickHouse, Maintain waits until a whole partition has.
+func expire(t *testing.T, s *Store, now time.Time, r Retention) error {
+	if s.clickHouse != nil {
+		return s.Prune(t.Context(), Pruning{Now: now, Retention: r})
+	}
+	return s.Maintain(t.Context(), now, r)
 }
 
 func bulky(r *record.Record) { r.Reason = strings.Repeat("x", 200_000) }

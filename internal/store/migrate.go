@@ -28,7 +28,7 @@ var scripts = sync.OnceValue(func() (all []string) {
 })
 
 // latestVersion is the number of the last migration.
-const latestVersion = 6
+const latestVersion = 7
 
 // A querier is a pool or a transaction.
 type querier interface {

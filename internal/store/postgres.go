@@ -78,8 +78,16 @@ func CheckURL(url string) error {
 	return err
 }
 
-// Name returns a directory as it is, and a URL without its secrets.
-func Name(where string) string {
+// Name says where a store is: a directory as it is, and a URL without its secrets.
+func Name[W Where](where W) string {
+	at := addressOf(where)
+	if at.Records == "" {
+		return mainName(at.Main)
+	}
+	return mainName(at.Main) + " and " + RecordsName(at.Records)
+}
+
+func mainName(where string) string {
 	if !pg.IsURL(where) {
 		return where
 	}
@@ -96,6 +104,7 @@ func openRemote(ctx context.Context, url string, how func(*Store, context.Contex
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
 	s := &Store{path: server.Name, remote: &remote{Server: server, patience: settleLimit, writer: uuid.NewString()}}
+	s.history = ownTables{s}
 	if err := how(s, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", s.path, err), s.Close())
 	}

@@ -71,7 +71,7 @@ func testNewerIsRefusedUntouched(t *testing.T) {
 	must(s.writes.ExecContext(t.Context(), `INSERT INTO migrations (version_id, is_applied) VALUES (?, 1)`, latestVersion+1))(t)
 	const state = `SELECT (SELECT count(*) FROM migrations) + (SELECT count(*) FROM commits) + (SELECT count(*) FROM pg_class)`
 	before := number(t, s, state)
-	for _, open := range []func(context.Context, string) (*Store, error){Open, OpenReadOnly, OpenToServe} {
+	for _, open := range []func(context.Context, string) (*Store, error){Open[string], OpenReadOnly[string], OpenToServe[string]} {
 		if _, err := open(t.Context(), where); !errors.Is(err, ErrNewer) || number(t, s, state) != before {
 			t.Errorf("got %v, want %v and no change", err, ErrNewer)
 		}

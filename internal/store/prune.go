@@ -90,7 +90,10 @@ func (s *Store) Prunable(ctx context.Context, p Pruning) (n Pruned, _ error) {
 	if err != nil {
 		return n, fmt.Errorf("read %s: %w", s.path, err)
 	}
-	return n, nil
+	if s.clickHouse != nil {
+		err = s.clickHouse.prunable(ctx, p, &n)
+	}
+	return n, err
 }
 
 // Prune removes what p says, in short transactions, and then does as [Store.Maintain] does.
@@ -98,6 +101,11 @@ func (s *Store) Prune(ctx context.Context, p Pruning) error {
 	all, imports := s.doomed(p)
 	if err := s.expire(ctx, append(all, imports...)); err != nil {
 		return fmt.Errorf("prune %s: %w", s.path, err)
+	}
+	if s.clickHouse != nil && s.writes != nil {
+		if err := s.clickHouse.prune(ctx, p); err != nil {
+			return err
+		}
 	}
 	return s.Maintain(ctx, p.Now, p.Retention)
 }

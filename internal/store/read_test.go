@@ -132,7 +132,11 @@ func TestRollups_CompactionBetweenPagesChangesNothing(t *testing.T) {
 	for range batches {
 		check(t, s.Append(t.Context(), m.calls(size, monday, 10*rollup.Width, long)))
 	}
-	if bytes := number(t, s, `SELECT sum(length(data)) FROM rollups WHERE kind = 'attempts'`); bytes < 2*pageBytes {
+	var bytes int
+	for _, b := range collect(t, s.blocks(t.Context(), rollup.Attempts, spanOfAll, false)) {
+		bytes += len(b.Data)
+	}
+	if bytes < 2*pageBytes {
 		t.Fatalf("%d bytes are too few for this test", bytes)
 	}
 	var seen int64

@@ -30,29 +30,37 @@ type RecordQuery struct {
 
 // Record returns the record with the given id, or [ErrNotFound].
 func (s *Store) Record(ctx context.Context, id string) (*record.Record, error) {
-	var row storedRecord
-	err := s.reads.QueryRowContext(ctx, `SELECT seq, record FROM records WHERE id = ?`, id).Scan(&row.seq, &row.json)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
-	} else if err != nil {
+	row, err := s.history.record(ctx, id)
+	if err != nil {
 		return nil, fmt.Errorf("read record %q: %w", id, err)
+	} else if row == nil {
+		return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
 	}
 	return row.decode()
 }
 
+func (s ownTables) record(ctx context.Context, id string) (*storedRecord, error) {
+	var row storedRecord
+	err := s.reads.QueryRowContext(ctx, `SELECT seq, record FROM records WHERE id = ?`, id).Scan(&row.seq, &row.json)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return &row, err
+}
+
 // Records yields the records that q selects, by time of arrival and then by
-// order of writing. It leaves out those written after the scan began. An error
-// comes last.
+// order of writing. It leaves out those written after the scan began; in ClickHouse,
+// only if they arrived later than all the rest. An error comes last.
 func (s *Store) Records(ctx context.Context, q RecordQuery) iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
-		if err := s.scanRecords(ctx, &q, func(r *record.Record) bool { return yield(r, nil) }); err != nil {
+		if err := s.history.scanRecords(ctx, &q, func(r *record.Record) bool { return yield(r, nil) }); err != nil {
 			yield(nil, fmt.Errorf("read records: %w", err))
 		}
 	}
 }
 
 // scanRecords merges the two halves of the index: imports, and the rest.
-func (s *Store) scanRecords(ctx context.Context, q *RecordQuery, yield func(*record.Record) bool) error {
+func (s ownTables) scanRecords(ctx context.Context, q *RecordQuery, yield func(*record.Record) bool) error {
 	var last int64
 	if err := s.reads.QueryRowContext(ctx, selectLastSeq).Scan(&last); err != nil {
 		return err

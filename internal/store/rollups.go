@@ -48,19 +48,25 @@ func (s *Store) Survey(ctx context.Context, f Filter, visit func(*rollup.Row)) (
 
 func (s *Store) blocks(ctx context.Context, kind rollup.Kind, all span, newestFirst bool) iter.Seq2[rollup.Block, error] {
 	return func(yield func(rollup.Block, error) bool) {
-		for left := all; left.from < left.to; {
-			page, err := s.pageOfBlocks(ctx, kind, &left, newestFirst)
-			if err != nil {
-				yield(rollup.Block{}, fmt.Errorf("read rollups: %w", err))
-				return
-			}
-			for _, b := range page {
-				if !yield(b, nil) {
-					return
-				}
+		if err := s.history.scanBlocks(ctx, kind, all, newestFirst, func(b rollup.Block) bool { return yield(b, nil) }); err != nil {
+			yield(rollup.Block{}, fmt.Errorf("read rollups: %w", err))
+		}
+	}
+}
+
+func (s ownTables) scanBlocks(ctx context.Context, kind rollup.Kind, left span, newestFirst bool, yield func(rollup.Block) bool) error {
+	for left.from < left.to {
+		page, err := s.pageOfBlocks(ctx, kind, &left, newestFirst)
+		if err != nil {
+			return err
+		}
+		for _, b := range page {
+			if !yield(b) {
+				return nil
 			}
 		}
 	}
+	return nil
 }
 
 const pageBlocks = 96

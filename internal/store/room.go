@@ -11,6 +11,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/hourgate/hourgate/internal/store/ch"
 	"github.com/hourgate/hourgate/internal/store/pg"
 )
 
@@ -20,7 +21,7 @@ var ErrDiskFull = errors.New("the disk is full, or takes no more")
 // noRoom makes an [ErrDiskFull] of what is one. SQLite tells neither a spent quota nor a limit
 // on a file's size from any other write that fails, so those count too, and keep their code.
 func noRoom(err error) error {
-	if pg.IsDiskFull(err) {
+	if pg.IsDiskFull(err) || ch.IsDiskFull(err) {
 		return fmt.Errorf("%w: %w", ErrDiskFull, err)
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
@@ -37,12 +38,17 @@ const reserveName, reserveBytes = fileName + "-reserve", 128 << 10
 
 // OpenToServe is [Open] for a server, which must start on a full disk too. It
 // keeps some room in a file beside the store, and gives that up if it must.
-// It starts too while PostgreSQL is down, which [Store.Down] then tells.
-func OpenToServe(ctx context.Context, where string) (*Store, error) {
-	if pg.IsURL(where) {
-		return openRemote(ctx, where, (*Store).dialToServe)
+// It starts too while PostgreSQL or ClickHouse is down, which [Store.Down] and [Store.RecordsDown] then tell.
+func OpenToServe[W Where](ctx context.Context, where W) (*Store, error) {
+	s, err := openAt(ctx, addressOf(where), (*Store).dialToServe, func(dir string) (*Store, error) {
+		return withReserve(filepath.Join(dir, reserveName), func() (*Store, error) { return Open(ctx, dir) })
+	})
+	if err == nil && s.clickHouse != nil {
+		if err := s.clickHouse.greet(ctx); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
 	}
-	return withReserve(filepath.Join(where, reserveName), func() (*Store, error) { return Open(ctx, where) })
+	return s, err
 }
 
 func withReserve(path string, open func() (*Store, error)) (*Store, error) {

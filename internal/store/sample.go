@@ -36,14 +36,27 @@ func (s *Store) Sample(ctx context.Context, f Filter, budget int, visit Visitor)
 		}
 		return false, nil
 	}
-	d := drawer{db: s.reads, filter: f, quota: quota, owed: map[series]int64{}, visit: visit}
-	for _, slot := range strata.slots() {
-		if err := d.draw(ctx, slot, strata[slot]); err != nil {
+	// owed counts the calls of a series that were too few among the others to be
+	// met. Its next records stand for them too, so the weights add up.
+	owed := map[series]int64{}
+	for slots := strata.slots(); len(slots) > 0; {
+		var runs []*run
+		for wanted := int64(0); len(slots) > 0 && len(runs) < maxRuns && wanted < maxWanted; slots = slots[1:] {
+			r := newRun(slots[0], strata[slots[0]], quota, f)
+			runs, wanted = append(runs, r), wanted+r.wanted
+		}
+		if err := s.history.draw(ctx, f, runs); err != nil {
 			return true, fmt.Errorf("sample records: %w", err)
+		}
+		for _, r := range runs {
+			r.show(owed, visit)
 		}
 	}
 	return true, nil
 }
+
+// The most that is drawn at once.
+const maxRuns, maxWanted = 192, 4096
 
 type series struct{ route, provider, model string }
 
@@ -54,11 +67,11 @@ type strata map[rollup.Slot]map[series]int64
 
 func (s *Store) strata(ctx context.Context, f Filter) (strata, error) {
 	// Rollups outlast records, and those that have expired cannot be drawn.
-	var oldest sql.NullInt64
-	if err := s.reads.QueryRowContext(ctx, `SELECT min(at) FROM records WHERE imported = 0`).Scan(&oldest); err != nil {
+	oldest, found, err := s.history.oldest(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("read records: %w", err)
 	}
-	kept := time.UnixMicro(oldest.Int64).Truncate(rollup.Width)
+	kept := time.UnixMicro(oldest).Truncate(rollup.Width)
 	kind := rollup.Requests
 	if f.Region != "" {
 		kind = rollup.Attempts
@@ -70,7 +83,7 @@ func (s *Store) strata(ctx context.Context, f Filter) (strata, error) {
 			return nil, err
 		}
 		slot := rollup.Slot{Quarter: row.Quarter.Unix(), Imported: row.Source == record.Import}
-		if !slot.Imported && (!oldest.Valid || row.Quarter.Before(kept)) {
+		if !slot.Imported && (!found || row.Quarter.Before(kept)) {
 			continue
 		}
 		if all[slot] == nil {
@@ -112,83 +125,105 @@ func (s strata) quota(budget int) int64 {
 	return max(int64(sort.Search(budget+1, over))-1, 1)
 }
 
-// A drawer takes runs of records from a random moment in each quarter-hour,
-// which the index finds without reading the rest.
-type drawer struct {
-	db     *sql.DB
-	filter Filter
-	quota  int64
-	// owed counts the calls of a series that were too few among the others to be
-	// met. Its next records stand for them too, so the weights add up.
-	owed  map[series]int64
-	visit Visitor
+// A run takes records from a random moment in a quarter-hour on, which an index finds without reading the rest.
+type run struct {
+	slot   rollup.Slot
+	parts  [2]span // to go through in turn
+	counts map[series]int64
+	calls  int64 // their sum
+
+	room         map[series]int64 // for more records
+	wanted, look int64            // how many more may be taken, and looked at
+	taken        map[series][]*record.Record
 }
 
 // lookFactor bounds the rows that are looked at, as a multiple of those wanted.
 const lookFactor = 8
 
-func (d *drawer) draw(ctx context.Context, slot rollup.Slot, counts map[series]int64) error {
-	var wanted int64
+func newRun(slot rollup.Slot, counts map[series]int64, quota int64, f Filter) *run {
+	r := &run{slot: slot, counts: counts, room: map[series]int64{}, taken: map[series][]*record.Record{}}
 	for key, n := range counts {
-		wanted += min(n, d.quota)
-		d.owed[key] += n
+		r.room[key] = min(n, quota)
+		r.wanted, r.calls = r.wanted+r.room[key], r.calls+n
 	}
-	taken, look := map[series][]*record.Record{}, lookFactor*wanted
 	whole := spanOf(slot.Start(), slot.Start().Add(rollup.Width), time.Time.UnixMicro)
-	bounds := spanOf(d.filter.Since, d.filter.Until, time.Time.UnixMicro)
+	bounds := spanOf(f.Since, f.Until, time.Time.UnixMicro)
 	from, to := max(whole.from, bounds.from), min(whole.to, bounds.to)
 	start := from + rand.New(rand.NewPCG(uint64(slot.Quarter), 0)).Int64N(max(to-from, 1))
-	for _, part := range []span{{start, to}, {from, start}} {
-		if wanted == 0 || look == 0 {
-			break
-		}
-		err := d.each(ctx, slot.Imported, part, look, func(key series, row *storedRecord) (more bool, err error) {
-			if counts[key] == 0 {
-				key = otherSeries
-			}
-			if look--; int64(len(taken[key])) < min(counts[key], d.quota) {
-				r, err := row.decode()
-				if err != nil {
-					return false, err
-				}
-				taken[key], wanted = append(taken[key], r), wanted-1
-			}
-			return wanted > 0 && look > 0, nil
-		})
-		if err != nil {
-			return err
-		}
+	r.parts, r.look = [2]span{{start, to}, {from, start}}, lookFactor*r.wanted
+	return r
+}
+
+func (r *run) done() bool { return r.wanted == 0 || r.look == 0 }
+
+// offer is told the series of the next record. If that is wanted, it returns what to give it to.
+func (r *run) offer(key series) (take func(*storedRecord) error) {
+	if r.counts[key] == 0 {
+		key = otherSeries
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(taken), compareSeries) {
-		for _, r := range taken[key] {
-			d.visit(r, float64(d.owed[key])/float64(len(taken[key])))
-		}
-		delete(d.owed, key)
+	if r.look--; r.room[key] == 0 {
+		return nil
 	}
-	return nil
+	r.room[key]--
+	r.wanted--
+	return func(row *storedRecord) error {
+		decoded, err := row.decode()
+		r.taken[key] = append(r.taken[key], decoded)
+		return err
+	}
+}
+
+func (r *run) show(owed map[series]int64, visit Visitor) {
+	for key, n := range r.counts {
+		owed[key] += n
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(r.taken), compareSeries) {
+		for _, taken := range r.taken[key] {
+			visit(taken, float64(owed[key])/float64(len(r.taken[key])))
+		}
+		delete(owed, key)
+	}
 }
 
 func compareSeries(a, b series) int {
 	return slices.Compare([]string{a.route, a.provider, a.model}, []string{b.route, b.provider, b.model})
 }
 
-func (d *drawer) each(ctx context.Context, imported bool, part span, most int64, visit func(series, *storedRecord) (bool, error)) error {
-	conditions, args := (&RecordQuery{Filter: d.filter}).conditions()
-	rows, err := d.db.QueryContext(ctx, `SELECT route, provider, model, seq, record FROM records INDEXED BY records_by_time
-		WHERE imported = ? AND at >= ? AND at < ?`+conditions+` ORDER BY at, seq LIMIT +?`, slices.Concat([]any{imported, part.from, part.to}, args, []any{most})...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var key series
-		var row storedRecord
-		if err := rows.Scan(&key.route, &key.provider, &key.model, &row.seq, &row.json); err != nil {
-			return err
+func (s ownTables) oldest(ctx context.Context) (int64, bool, error) {
+	var at sql.NullInt64
+	err := s.reads.QueryRowContext(ctx, `SELECT min(at) FROM records WHERE imported = 0`).Scan(&at)
+	return at.Int64, at.Valid, err
+}
+
+func (s ownTables) draw(ctx context.Context, f Filter, runs []*run) error {
+	conditions, args := (&RecordQuery{Filter: f}).conditions()
+	for _, r := range runs {
+		for _, part := range r.parts {
+			if r.done() {
+				break
+			}
+			rows, err := s.reads.QueryContext(ctx, `SELECT route, provider, model, seq, record FROM records INDEXED BY records_by_time
+				WHERE imported = ? AND at >= ? AND at < ?`+conditions+` ORDER BY at, seq LIMIT +?`,
+				slices.Concat([]any{r.slot.Imported, part.from, part.to}, args, []any{r.look})...)
+			if err == nil {
+				err = visitRows(rows, r.offerRow)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if more, err := visit(key, &row); err != nil || !more {
-			return err
-		}
 	}
-	return rows.Err()
+	return nil
+}
+
+func (r *run) offerRow(rows *sql.Rows) (more bool, err error) {
+	var key series
+	var row storedRecord
+	if err := rows.Scan(&key.route, &key.provider, &key.model, &row.seq, &row.json); err != nil {
+		return false, err
+	}
+	if take := r.offer(key); take != nil {
+		err = take(&row)
+	}
+	return !r.done(), err
 }

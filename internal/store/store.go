@@ -1,5 +1,6 @@
 // Package store keeps records, rollups, jobs and alerts in one SQLite file, or in
-// PostgreSQL. It appends, scans and expires; the arithmetic is in package rollup.
+// PostgreSQL; records and rollups may go to ClickHouse, through package ch.
+// It appends, scans and expires; the arithmetic is in package rollup.
 // Its SQL is what both understand, with the help of package pg. The format is
 // specified in docs/storage.md.
 package store
@@ -19,6 +20,8 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"github.com/hourgate/hourgate/internal/store/address"
+	"github.com/hourgate/hourgate/internal/store/ch"
 	"github.com/hourgate/hourgate/internal/store/pg"
 )
 
@@ -27,7 +30,7 @@ const fileName = "hourgate.db"
 // The errors that callers branch on.
 var (
 	ErrNoStore  = errors.New("no store")
-	ErrNewer    = errors.New("written by a newer version of Hourgate")
+	ErrNewer    = ch.ErrNewer
 	ErrNotFound = errors.New("no such record")
 	ErrReadOnly = errors.New("the store is open only for reading")
 )
@@ -40,6 +43,9 @@ type Store struct {
 	version int64   // of its format, as of opening
 	reads   *sql.DB
 	queries queries
+
+	history    history
+	clickHouse *clickHouse // the history, if it is there
 
 	// Writes take turns on one connection, in the order of asking.
 	writes *sql.DB // nil if the store is read-only
@@ -54,21 +60,44 @@ type Store struct {
 	amends     []func(*txn) error // for commits that are in doubt
 }
 
-// Open opens the store in a directory or at a URL of PostgreSQL. It creates or migrates it as needed.
-func Open(ctx context.Context, where string) (*Store, error) {
-	if pg.IsURL(where) {
-		return openRemote(ctx, where, (*Store).dialToWrite)
+// Where is the whole address of a store, or only its main part: a directory, or a URL of PostgreSQL.
+type Where interface{ string | address.Address }
+
+func addressOf[W Where](where W) address.Address {
+	if main, ok := any(where).(string); ok {
+		return address.Address{Main: main}
 	}
-	return open(ctx, filepath.Join(where, fileName), (*Store).openToWrite)
+	return any(where).(address.Address)
+}
+
+// Open opens a store, which it creates or migrates as needed. ClickHouse is dialled only once it is needed.
+func Open[W Where](ctx context.Context, where W) (*Store, error) {
+	return openAt(ctx, addressOf(where), (*Store).dialToWrite, func(dir string) (*Store, error) {
+		return open(ctx, filepath.Join(dir, fileName), (*Store).openToWrite)
+	})
 }
 
 // OpenReadOnly opens a store, whether or not a server is writing to
 // it. It creates nothing, and returns [ErrNoStore] if there is none.
-func OpenReadOnly(ctx context.Context, where string) (*Store, error) {
-	if pg.IsURL(where) {
-		return openRemote(ctx, where, (*Store).dialToRead)
+func OpenReadOnly[W Where](ctx context.Context, where W) (*Store, error) {
+	return openAt(ctx, addressOf(where), (*Store).dialToRead, func(dir string) (*Store, error) {
+		return open(ctx, filepath.Join(dir, fileName), (*Store).openToRead)
+	})
+}
+
+func openAt(ctx context.Context, at address.Address, dial func(*Store, context.Context) error, local func(dir string) (*Store, error)) (s *Store, err error) {
+	if pg.IsURL(at.Main) {
+		s, err = openRemote(ctx, at.Main, dial)
+	} else {
+		s, err = local(at.Main)
 	}
-	return open(ctx, filepath.Join(where, fileName), (*Store).openToRead)
+	if err != nil || at.Records == "" {
+		return s, err
+	}
+	if err := s.keepRecordsIn(at.Records); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store of records: %w", err), s.Close())
+	}
+	return s, nil
 }
 
 func open(ctx context.Context, file string, how func(*Store, context.Context) error) (*Store, error) {
@@ -77,6 +106,7 @@ func open(ctx context.Context, file string, how func(*Store, context.Context) er
 		return nil, fmt.Errorf("open %s: %w", file, err)
 	}
 	s := &Store{path: path}
+	s.history = ownTables{s}
 	if err := how(s, ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, noRoom(err)), s.Close())
 	}
@@ -180,6 +210,9 @@ func create(path string) error {
 // Close closes the store. Close its [Writer] first.
 func (s *Store) Close() error {
 	var err error
+	if s.clickHouse != nil {
+		err = s.clickHouse.close()
+	}
 	// The last connection to close folds the log into the file, if it may write.
 	for _, db := range []*sql.DB{s.reads, s.writes} {
 		if db != nil {

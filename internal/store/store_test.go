@@ -196,7 +196,7 @@ func TestOpen_RefusesWhatItCannotReadAndLeavesIt(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(other, fileName), []byte(strings.Repeat("text\n", 100)), 0o600))
 
 	for dir, want := range map[string]string{newer: ErrNewer.Error(), other: "not a database"} {
-		for _, open := range []func(context.Context, string) (*Store, error){Open, OpenReadOnly} {
+		for _, open := range []func(context.Context, string) (*Store, error){Open[string], OpenReadOnly[string]} {
 			wantUntouched(t, dir, func() {
 				if _, err := open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), dir) {
 					t.Errorf("got %v, want the path and %q", err, want)

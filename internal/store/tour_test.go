@@ -103,6 +103,11 @@ func tour(t *testing.T, s *Store) {
 	message := &must(s.JobMessages(ctx, "ops", monday, 1))(t)[0].Message
 	message.State = Delivered
 	check(t, s.UpdateJobMessages([]*Message{message}))
+	check(t, s.write(func(tx *txn) error { // as a job's record leaves it on the way to ClickHouse
+		_, err := post(tx, entry{Record: &record.Record{ID: "sent"}}, monday.Add(knownFor))
+		return err
+	}))
+	awaitOutbox(t, s)
 }
 
 // readout returns what every read says of a store that has had the tour, but for the ids of messages, which are random.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/store/ch"
 )
 
 const (
@@ -32,6 +33,7 @@ var errTooSlow = errors.New("the store is not keeping up")
 type Writer struct {
 	node  string
 	log   *slog.Logger
+	batch int // the most records in one write
 	write func(context.Context, batch, func(*InvalidError) error) error
 
 	mu     sync.Mutex
@@ -56,13 +58,20 @@ type Writer struct {
 // NewWriter starts a writer, which the caller must close. Node names this
 // gateway in the rollups that it appends.
 func NewWriter(s *Store, node string, log *slog.Logger) *Writer {
+	if s.clickHouse != nil {
+		return startWriter(s.append, clickHouseBatch, node, log)
+	}
 	return newWriter(s.append, node, log)
 }
 
 func newWriter(write func(context.Context, batch, func(*InvalidError) error) error, node string, log *slog.Logger) *Writer {
+	return startWriter(write, maxBatch, node, log)
+}
+
+func startWriter(write func(context.Context, batch, func(*InvalidError) error) error, size int, node string, log *slog.Logger) *Writer {
 	ctx, abort := context.WithCancel(context.Background())
 	w := &Writer{
-		node: node, log: log, write: write, abort: abort,
+		node: node, log: log, batch: size, write: write, abort: abort,
 		first: make(chan struct{}, 1), full: make(chan struct{}, 1),
 		closing: make(chan struct{}), done: make(chan struct{}),
 	}
@@ -84,7 +93,7 @@ func (w *Writer) Add(r *record.Record) {
 	switch w.queue = append(w.queue, r); len(w.queue) {
 	case 1:
 		signal(w.first)
-	case maxBatch:
+	case w.batch:
 		signal(w.full)
 	}
 }
@@ -125,7 +134,7 @@ func (w *Writer) run(ctx context.Context) {
 		w.queue, closed = nil, w.closed
 		w.mu.Unlock()
 
-		for records := range slices.Chunk(queue, maxBatch) {
+		for records := range slices.Chunk(queue, w.batch) {
 			w.store(ctx, newBatch(w.node, records))
 			clear(records) // or they would live until the whole queue is written
 		}
@@ -177,7 +186,9 @@ func (w *Writer) store(ctx context.Context, b batch) {
 		if ctx.Err() == nil {
 			w.cause = err // otherwise it says only that Close has run out of time
 		}
-		if errors.Is(err, ErrReadOnly) || time.Now().After(giveUp) || sleep(ctx, backoff) != nil {
+		// A batch that may be half stored is seen through, or it would count as both stored and dropped.
+		overdue := time.Now().After(giveUp) && !errors.Is(err, ch.ErrInDoubt)
+		if errors.Is(err, ErrReadOnly) || overdue || sleep(ctx, backoff) != nil {
 			w.drop(b)
 			return
 		}
