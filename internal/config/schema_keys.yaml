@@ -33,6 +33,7 @@ Config:
   shutdown: How the server stops.
 Store:
   url: The PostgreSQL that holds the store, as postgres://USER:PASSWORD@HOST:5432/DATABASE.
+  records: The ClickHouse that holds records and rollups, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE.
 Key:
   secret: {required: true, says: What the client sends in place of a provider's key.}
   old_secret: Accepted too, while clients change over.
