@@ -74,7 +74,7 @@ spec:
       tolerations: [{operator: Exists}]
       containers:
         - name: reporter
-          image: hourgate
+          image: hourgate:local
           args: [clock, webhook, reporter, --node=$(NODE)]
           env:
             - {name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
@@ -102,7 +102,7 @@ spec:
         - {maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: webhook}}}
       containers:
         - name: webhook
-          image: hourgate
+          image: hourgate:local
           args: [clock, webhook, "--listen=:8443", --tls-cert=/tls/tls.crt, --tls-key=/tls/tls.key]
           ports: [{name: https, containerPort: 8443}]
           readinessProbe: {httpGet: {path: /healthz, port: https, scheme: HTTPS}}

@@ -64,7 +64,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.PersistentFlags().StringVar(&g.data, "data", "", "the `DIR` that holds the store (default ./"+config.DefaultData+")")
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(badUsage)
-	addGroup(root, "Run the gateway:", g.demo(), g.serve(), g.check(), g.sim())
+	addGroup(root, "Run the gateway:", g.demo(), g.serve(), g.check(), g.health(), g.sim())
 	addGroup(root, "Find out why calls are slow:",
 		g.report(), g.explain(), g.routes(), g.cache(), g.thinking(), g.slo(), g.stability(), g.forecast(), g.capacity(), g.budget())
 	addGroup(root, "Move what can wait:", g.jobs(), g.cron())

@@ -101,6 +101,13 @@ func TestVersion(t *testing.T) {
 	contains(t, "version", text, "hourgate "+got["version"]+" (", got["go"], got["platform"], got["prices_as_of"])
 }
 
+func TestVersion_HasTheLinkersStamps(t *testing.T) {
+	version, commit = "v1.2.3", "0123456789abcdef"
+	t.Cleanup(func() { version, commit = "", "" })
+	contains(t, "text", succeeds(t, "version"), "hourgate v1.2.3 (", ", commit 0123456789ab\n")
+	contains(t, "JSON", succeeds(t, "version --json"), `"version":"v1.2.3","commit":"0123456789abcdef"`)
+}
+
 func TestLoopbackOnly(t *testing.T) {
 	for addr, want := range map[string]string{
 		"": simListen, "localhost:9": "localhost:9", "[::1]:9": "[::1]:9",
