@@ -17,8 +17,8 @@ kind: ConfigMap
 metadata: {name: hourgate, namespace: hourgate}
 data:
   hourgate.yaml: |
-    listen: :8484
-    admin_listen: :8485
+    listen: ":8484"
+    admin_listen: ":8485"
     admin_token: ${HOURGATE_ADMIN_TOKEN}
     metrics_token: ${HOURGATE_METRICS_TOKEN}
     keys:
