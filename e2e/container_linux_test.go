@@ -148,7 +148,7 @@ func (c *container) write(path, text string) {
 // addSimulator starts a simulated provider, and adds it to the config as a user would.
 func (c *container) addSimulator() {
 	c.t.Helper()
-	c.write(shippedConfig, textOf(c.t, c.root+shippedConfig)+simulatorConfig(c.t))
+	c.write(shippedConfig, textOf(c.t, c.root+shippedConfig)+"\n"+simulatorConfig(c.t))
 }
 
 func simulatorConfig(t *testing.T) string {
