@@ -10,12 +10,12 @@ builds:
     ldflags:
       - -s -w
       - -X github.com/hourgate/hourgate/internal/cli.version=v{{ .Version }}
-      - -X github.com/hourgate/hourgate/internal/cli.commit={{ .FullCommit }}
-    mod_timestamp: "{{ .CommitTimestamp }}"
+      # In a checkout with no remote, GoReleaser knows no commit. Go's own stamp is then used.
+      - -X github.com/hourgate/hourgate/internal/cli.commit={{ trimprefix .FullCommit "none" }}
 
-# The commit's time comes first, so that dpkg takes a later snapshot for an upgrade.
+# With the time, dpkg takes a later snapshot for an upgrade.
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}.g{{ .ShortCommit }}"
+  version_template: "{{ incpatch .Version }}-dev.{{ .Timestamp }}"
 
 archives:
   - formats: [tar.gz]
@@ -31,14 +31,12 @@ nfpms:
     section: net
     priority: optional
     maintainer: Hourgate maintainers <maintainers@hourgate.invalid>
-    license: Apache-2.0
     description: |-
       LLM gateway that treats time as an input
       Hourgate relays calls to OpenAI, Anthropic, Gemini and local models, and
       times each one. It tells whether slowness follows the clock, and routes and
       schedules around the bad hour.
     dependencies: [adduser, ca-certificates]
-    mtime: "{{ .CommitDate }}"
     umask: 0o022
     contents:
       - {src: deploy/systemd/hourgate.service, dst: /lib/systemd/system/hourgate.service}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
@@ -39,7 +40,10 @@ func release(t *testing.T) string {
 	config := regexp.MustCompile(`targets: .*\s+flags: \[-trimpath]`).
 		ReplaceAllString(textOf(t, "../.goreleaser.yaml"), "targets: [linux_"+runtime.GOARCH+"]")
 	check(t, os.WriteFile(dir+"/config.yaml", []byte(config+"dist: "+dir+"/dist\n"), 0o600))
-	outputOf(t, inDir("..", "goreleaser", "release", "--snapshot", "--config", dir+"/config.yaml"))
+	cmd := inDir("..", "goreleaser", "release", "--snapshot", "--config", dir+"/config.yaml")
+	// It reads the commit only if there is a remote, as a clone has.
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=remote.origin.url", "GIT_CONFIG_VALUE_0=file://"+dir)
+	outputOf(t, cmd)
 	return dir + "/dist"
 }
 
@@ -48,10 +52,15 @@ func doesItsJob(t *testing.T, command func(args ...string) *exec.Cmd) {
 	head := strings.TrimSpace(outputOf(t, inDir("..", "git", "rev-parse", "HEAD")))
 	stamps := gjson.Parse(outputOf(t, command("version", "--json")))
 	equal(t, "commit", stamps.Get("commit").Str, head)
-	contains(t, "version", stamps.Get("version").Str, head[:7])
+	equal(t, "it has a version", strings.HasPrefix(stamps.Get("version").Str, "v"), true)
 
-	demo := &server{Server: testkit.Start(t, command("demo"))}
-	demo.awaitOutput(t, "Ctrl-C")
+	demo := testkit.Start(t, command("demo"))
+	// It first simulates six weeks, which is slow on a machine that is compiling.
+	for start := time.Now(); !strings.Contains(demo.Output(), "Ctrl-C"); time.Sleep(100 * time.Millisecond) {
+		if time.Since(start) > 10*patience {
+			t.Fatal("the demo did not start")
+		}
+	}
 	await(t, "the demo's printed call", func() bool { // its providers fail now and then
 		return strings.HasSuffix(paste(t, curlLine.FindString(demo.Output())), "data: [DONE]\n\n")
 	})
@@ -99,14 +108,21 @@ func TestRelease_Packages(t *testing.T) {
 	equal(t, "files whose checksum holds", strings.Count(outputOf(t, inDir(dist, "sha256sum", "-c", "checksums.txt")), ": OK\n"), 2)
 
 	t.Run("archive", func(t *testing.T) {
+		t.Parallel()
 		isolate(t)
 		dir := t.TempDir()
 		outputOf(t, inDir(dir, "tar", "-xzf", theFile(t, dist+"/*.tar.gz")))
 		theFile(t, dir+"/*/docs/install.md")
 		doesItsJob(t, installedAt(t, theFile(t, dir+"/*/hourgate")))
 	})
-	t.Run("lintian", func(t *testing.T) { outputOf(t, exec.Command("lintian", "--fail-on", "error,warning", deb)) })
-	t.Run("deb", func(t *testing.T) { testDeb(t, deb) })
+	t.Run("deb", func(t *testing.T) {
+		t.Parallel()
+		testDeb(t, deb)
+	})
+	t.Run("lintian", func(t *testing.T) {
+		t.Parallel()
+		outputOf(t, exec.Command("lintian", "--fail-on", "error,warning", deb))
+	})
 }
 
 // A debian is this machine's root under an overlay that takes every write.
