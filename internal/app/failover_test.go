@@ -40,7 +40,13 @@ func inEachDialectWith(t *testing.T, config string, test func(*gateway, script))
 type hosts map[string]http.HandlerFunc
 
 func (g *gateway) answerAs(h hosts) {
-	g.answer(func(w http.ResponseWriter, r *http.Request) { h[r.Host](w, r) })
+	g.answer(func(w http.ResponseWriter, r *http.Request) {
+		if h[r.Host] == nil {
+			g.Errorf("provider %s was called, and has no script", r.Host)
+			return
+		}
+		h[r.Host](w, r)
+	})
 }
 
 func refusing(status int, body string, headers ...string) http.HandlerFunc {

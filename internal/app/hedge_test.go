@@ -14,7 +14,7 @@ const hedged = twoProviders + "    fallbacks: [c/m]\n    hedge: 5%\n"
 
 // learn has a answer 41 calls in 100 ms each, which earns two hedges.
 func (g *gateway) learn(line, body string, a http.HandlerFunc) {
-	g.answerAs(hosts{"a": a})
+	g.answerAs(hosts{"a": a, "b": hanging}) // a slow one may be hedged meanwhile
 	for range 41 {
 		g.do(line, body)
 		g.record()
