@@ -177,27 +177,3 @@ func (c *Config) checkListeners(src *source) {
 		}
 	}
 }
-
-// Unpriced returns the first of targets whose cost in dollars is not known for an operation, if there is one.
-func (c *Config) Unpriced(targets []Target, generates bool) (Target, bool) {
-	for _, t := range targets {
-		if p := c.Price(t); !p.InDollars() || generates && !p.Bounded() {
-			return t, true
-		}
-	}
-	return Target{}, false
-}
-
-func (c *Config) keyWarnings() (warnings []string) {
-	for route, r := range sorted(c.Routes) {
-		t, unpriced := c.Unpriced(r.Receivers(), false)
-		for name, key := range sorted(c.Keys) {
-			if unpriced && key.SpendUSD.Amount > 0 && key.Allows(route, t) {
-				warnings = append(warnings, "key "+strconv.Quote(name)+" has spend_usd, so it cannot use route "+strconv.Quote(route)+
-					" until "+t.String()+" has a price in dollars")
-				break
-			}
-		}
-	}
-	return warnings
-}

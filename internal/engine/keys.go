@@ -60,8 +60,7 @@ func (e *Engine) permit(key *limitedKey, req *Request, to route.Decision) *wire.
 	}
 	if t, unpriced := e.opts.Config.Unpriced(to.Receivers(), req.Operation != record.Embed); unpriced {
 		return wire.Errorf(http.StatusForbidden, "price_unknown",
-			"key %q has a spending limit, and %s has no price in dollars; give it one under models, as price: {input: 0, output: 0} if it is free",
-			req.Key, wire.Clip(t.String()))
+			"key %q has a spending limit, and %s has no price in dollars; in the gateway's config, %s", req.Key, t, e.opts.Config.HowToPrice(t))
 	}
 	return nil
 }
