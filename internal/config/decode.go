@@ -159,6 +159,11 @@ func (w *walker) member(key, n *yaml.Node, v reflect.Value, parent string) {
 	path := strings.TrimPrefix(parent+"."+key.Value, ".")
 	w.lines[path] = key.Line
 	if v.Kind() == reflect.Map {
+		// In `{Authorization:Bearer abc}` too, all is the key. A model's name may have a colon of its own.
+		if name, _, glued := strings.Cut(strings.ReplaceAll(key.Value, "=", ":"), ":"); glued && isNull(n) && parent != "models" {
+			w.failAt(key.Line, parent, fmt.Sprintf("put a colon and a space after %q", name))
+			return
+		}
 		if v.IsNil() {
 			v.Set(reflect.MakeMap(v.Type()))
 		}
