@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"time"
@@ -29,7 +28,7 @@ func (c *call) conclude() (whole bool) {
 	case r.Refusal != nil:
 		maps.Copy(c.Header(), r.Header)
 		c.advise()
-		c.replyWith(r.Refusal.Status, withoutKey(r.Refusal.Body, l.provider.APIKey))
+		c.replyWith(r.Refusal.Status, r.Refusal.Body)
 	case l.failure == nil:
 		c.remember(l)
 		c.showPrefix(l)
@@ -128,13 +127,4 @@ func (c *call) account(serving *leg) {
 			*t = record.Millis(serving.start + record.FromMillis(t.V))
 		}
 	}
-}
-
-// withoutKey keeps a provider's key from the client, since some servers quote the one that they refuse.
-func withoutKey(refusal []byte, key string) []byte {
-	const shortestSecret = 16 // a placeholder such as "ollama" may be a word of the message
-	if len(key) < shortestSecret {
-		return refusal
-	}
-	return bytes.ReplaceAll(refusal, []byte(key), []byte("[redacted]"))
 }

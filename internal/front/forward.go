@@ -42,7 +42,8 @@ func (f *front) forwardToOwner(x *exchange) *wire.Error {
 }
 
 var (
-	errRedirect = errors.New("redirect")
+	errRedirect = errors.New("the reply is a redirect, which is not followed")
+	errEncoding = errors.New("the reply does not match its Content-Encoding")
 	silent      = log.New(io.Discard, "", 0)
 )
 
@@ -82,6 +83,9 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 				return errRedirect
 			}
 			upstream.CleanReply(resp.Header)
+			if p.Mask(x.r.Header, resp) != nil {
+				return errEncoding
+			}
 			_ = client.EnableFullDuplex() // or a reply that starts early ends the reading of the request
 			return nil
 		},
@@ -91,8 +95,8 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 				refusal = tooLarge(f.cfg.MaxBody)
 			} else if unsent, ok := errors.AsType[*cloud.Refusal](err); ok {
 				refusal = wire.Errorf(unsent.Status, unsent.Code, "provider %q: %s", provider, unsent.Message)
-			} else if errors.Is(err, errRedirect) {
-				refusal = wire.Errorf(http.StatusBadGateway, "bad_reply", "provider %q: the reply is a redirect, which is not followed", provider)
+			} else if errors.Is(err, errRedirect) || errors.Is(err, errEncoding) {
+				refusal = wire.Errorf(http.StatusBadGateway, "bad_reply", "provider %q: %v", provider, err)
 			}
 		},
 	}

@@ -84,6 +84,8 @@ type attempt struct {
 	dialect  wire.Dialect
 	reader   wire.Reader
 	body     loan
+	response *http.Response
+	hidden   secrets // nil until they are needed
 
 	translation wire.Translation // nil if bytes pass
 	translated  []byte           // room for its output
@@ -110,6 +112,7 @@ func (p *Provider) Attempt(ctx context.Context, call Call, out Outlet) *Result {
 	askedForStream := p.askForStream(&call)
 	a := &attempt{provider: p, call: call, out: out, holding: call.Hold, dialect: dialects.For(call.Dialect), start: time.Now()}
 	defer a.body.end()
+	defer func() { a.response = nil }() // the Result outlasts it
 	a.Reply.Transcript, a.askedForStream = call.Transcript, askedForStream
 	a.reader = a.dialect.NewReader(&a.Reply)
 	if call.Translate != nil {
@@ -136,6 +139,7 @@ func (a *attempt) exchange(ctx context.Context) error {
 		return err
 	}
 	defer resp.Body.Close()
+	a.response = resp
 	a.FirstByteMS = record.Millis(a.now())
 	a.Status = record.Some(int64(resp.StatusCode))
 	a.ProviderRequestID = wire.Clip(requestID(resp.Header))

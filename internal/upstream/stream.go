@@ -62,7 +62,7 @@ func (a *attempt) pump(events *sse.Scanner) error {
 		if a.withholds() {
 			return nil
 		}
-		switch err := a.pass(out, a.watch.last == at); {
+		switch err := a.pass(a.discreet(out), a.watch.last == at); {
 		case errors.Is(err, errClientGone):
 			return unless(told, err)
 		case err != nil:
@@ -115,6 +115,7 @@ func (a *attempt) read(ev sse.Event, at time.Duration) bool {
 	}
 	before := a.Reply.Seen
 	a.reader.Event(ev)
+	ev.Data = a.discreet(ev.Data) // for its translation
 	piece := a.Reply.Take()
 	if piece.Has(wire.Token|wire.Hiding) && !before.Has(wire.Token|wire.Hiding) {
 		a.out.Begun()

@@ -38,6 +38,8 @@ func (a *attempt) relayWhole(resp *http.Response, body io.Reader) error {
 	switch valid := jsonscan.Check(data) == nil; {
 	case resp.StatusCode/100 != 2:
 		a.Reply.Fault = &wire.Fault{}
+		data = a.secrets().hide(data)
+		a.secrets().hideInHeader(a.Header)
 		if valid {
 			a.Reply.Fault = wire.ReadFault(wire.Peek(data))
 		}
@@ -46,6 +48,7 @@ func (a *attempt) relayWhole(resp *http.Response, body io.Reader) error {
 	case valid:
 		a.reader.Body(wire.Peek(data))
 		a.Reply.Finished = true
+		data = a.discreet(data)
 	case len(data) == 0 || bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
 		return errCut
 	default:
