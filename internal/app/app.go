@@ -19,6 +19,7 @@ import (
 	"github.com/hourgate/hourgate/internal/allowance"
 	"github.com/hourgate/hourgate/internal/clock/watch"
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/front"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
 	"github.com/hourgate/hourgate/internal/store"
@@ -78,7 +79,7 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 
 	transport := upstream.NewTransport(o.Dial)
 	defer transport.CloseIdleConnections()
-	in := &instance{Options: o, db: db, writer: writer, node: node, transport: transport}
+	in := &instance{Options: o, db: db, writer: writer, node: node, transport: transport, commons: front.NewCommons()}
 	// The clocks' watcher outlasts the draining of calls.
 	beside, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer in.background.Wait()
@@ -127,6 +128,7 @@ type instance struct {
 	db        *store.Store
 	writer    *store.Writer
 	book      *allowance.Book
+	commons   *front.Commons
 	transport http.RoundTripper
 	clocks    clocks
 	refused   refusedStamps

@@ -116,7 +116,7 @@ func (g *generation) build(ctx context.Context) error {
 	desk, batches := g.runJobs(work)
 	g.runSchedules(work, desk)
 	g.finishEvals(work, desk)
-	g.handler = front.New(g.cfg, g.calls, desk, batches, g.admin)
+	g.handler = front.New(g.cfg, g.commons, g.calls, desk, batches, g.admin)
 	return nil
 }
 

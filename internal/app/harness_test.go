@@ -88,7 +88,7 @@ func with(t *testing.T, configText string, test func(*gateway)) {
 		var servers sync.WaitGroup
 		servers.Go(func() { _ = provider.Serve(g.provider) })
 		servers.Go(func() {
-			if err := Serve(ctx, front.New(cfg, calls, nil, nil, admin), Options{Listener: listener, Log: slog.New(slog.NewTextHandler(&log, nil))}); err != nil {
+			if err := Serve(ctx, front.New(cfg, front.NewCommons(), calls, nil, nil, admin), Options{Listener: listener, Log: slog.New(slog.NewTextHandler(&log, nil))}); err != nil {
 				t.Error(err)
 			}
 		})

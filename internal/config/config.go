@@ -35,6 +35,7 @@ type Config struct {
 	TLS             TLS                  `yaml:"tls" reload:"restart"`
 	AllowedHosts    []string             `yaml:"allowed_hosts"`
 	MaxBody         Size                 `yaml:"max_body"`
+	MaxBodies       Memory               `yaml:"max_bodies"`
 	Providers       map[string]*Provider `yaml:"providers"`
 	DefaultProvider string               `yaml:"default_provider"`
 	Models          map[string]Model     `yaml:"models"`
@@ -166,6 +167,7 @@ func Parse(text []byte, o Options) (*Config, error) {
 		c.checkObserve(src)
 		c.completeHops(src)
 		c.completeShutdown(src)
+		c.completeBodies(src)
 	}
 	c.checkStore(src)
 	c.checkJobs(src)

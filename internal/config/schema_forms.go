@@ -44,6 +44,7 @@ func forms() map[string]*shape {
 		"Limit":      written(durationPattern, "800ms", "30s", "2m"),
 		"HopLimit":   written(durationPattern+"|"+anyCase("none"), "60s", "none").orNumber(0, 0),
 		"Size":       written(`[\d.]+ *([kKmMgGtT][iI]?)?[bB]?`, "64KiB", "32MB").orNumber(1000, 1<<30),
+		"Memory":     written(`[\d.]+ *([kKmMgGtT][iI]?)?[bB]?`, "256MiB", "2GiB").orNumber(1e6, 1<<40),
 		"Share":      written(numberPattern+` *%?`, "10%").orNumber(0, 1),
 		"SLOTarget":  written(numberPattern+` *%?`, "95%", "99.9%").orNumber(0.1, 100),
 		"Percentile": written(`[pP]?`+numberPattern+` *%?`, "p95").orNumber(50, 99.9),

@@ -12,6 +12,7 @@ Config:
   tls: The files with which the listeners speak HTTPS.
   allowed_hosts: Further Host names to accept while listening on loopback.
   max_body: The largest request, from 1KB to 1GiB. Default 128MiB.
+  max_bodies: The memory that all requests' bodies may hold at once, at least four times max_body. Default 1GiB.
   providers: Where calls may go, by name. Default the well-known providers.
   default_provider: Who gets a model that names no route or provider.
   models: Prices and rules, by provider/model, over those of the built-in catalogue.

@@ -72,7 +72,7 @@ func (f *front) createBatch(x *exchange, show func(any, error) *wire.Error) *wir
 	if refusal := readLabels(&labels); refusal != nil {
 		return refusal
 	}
-	body, refusal := readBody(x.r, f.cfg.MaxBody)
+	body, refusal := f.readBody(x)
 	defer body.release()
 	if refusal != nil {
 		return refusal

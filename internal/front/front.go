@@ -20,6 +20,7 @@ import (
 )
 
 type front struct {
+	*Commons
 	cfg     *config.Config
 	engine  *engine.Engine
 	jobs    *jobs.Desk
@@ -30,8 +31,8 @@ type front struct {
 
 // New returns the handler for Hourgate's port. Admin gets every path that is
 // not part of a provider's API, once the request has passed the guard.
-func New(cfg *config.Config, e *engine.Engine, desk *jobs.Desk, batches *openaibatch.Service, admin http.Handler) http.Handler {
-	return &front{cfg: cfg, engine: e, jobs: desk, batches: batches, guard: newGuard(cfg), admin: admin}
+func New(cfg *config.Config, c *Commons, e *engine.Engine, desk *jobs.Desk, batches *openaibatch.Service, admin http.Handler) http.Handler {
+	return &front{Commons: c, cfg: cfg, engine: e, jobs: desk, batches: batches, guard: newGuard(cfg, c), admin: admin}
 }
 
 // An exchange is a request to one of the providers' APIs.

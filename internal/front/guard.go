@@ -19,6 +19,7 @@ func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
 
 // A guard decides who may use the gateway and the dashboard.
 type guard struct {
+	*Commons
 	cfg      *config.Config
 	loopback bool
 	keys     map[digest]string // to their names
@@ -27,8 +28,8 @@ type guard struct {
 	admin, metrics digest
 }
 
-func newGuard(cfg *config.Config) *guard {
-	g := &guard{cfg: cfg, keys: map[digest]string{}, admin: digestOf(cfg.AdminToken), metrics: digestOf(cfg.MetricsToken)}
+func newGuard(cfg *config.Config, c *Commons) *guard {
+	g := &guard{Commons: c, cfg: cfg, keys: map[digest]string{}, admin: digestOf(cfg.AdminToken), metrics: digestOf(cfg.MetricsToken)}
 	_, g.loopback = config.CheckListen(cfg.Listen)
 	_, g.adminLoopback = config.CheckListen(cfg.AdminListen)
 	for name, key := range cfg.Keys {

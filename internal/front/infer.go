@@ -18,7 +18,7 @@ func (f *front) infer(x *exchange, call wire.Request) *wire.Error {
 	}
 	req.Model = req.Model[:min(len(req.Model), wire.MaxName+1)]
 	out := &sink{w: x.w, conn: connOf(x.r), clock: x.clock}
-	body, refusal := readBody(x.r, f.cfg.MaxBody)
+	body, refusal := f.readBody(x)
 	defer body.release()
 	if refusal == nil {
 		refusal = req.Parse(body.data)

@@ -106,7 +106,7 @@ func (f *front) serveJobs(x *exchange) *wire.Error {
 }
 
 func (f *front) postJob(x *exchange) *wire.Error {
-	body, refusal := readBody(x.r, f.cfg.MaxBody)
+	body, refusal := f.readBody(x)
 	defer body.release()
 	if refusal != nil {
 		return refusal

@@ -6,6 +6,7 @@ import "net/http"
 type loginForm struct {
 	Next  string
 	Wrong bool
+	Wait  bool // its token was not looked at
 }
 
 func (s *server) loginPage(w http.ResponseWriter, q *query) error {
@@ -13,7 +14,7 @@ func (s *server) loginPage(w http.ResponseWriter, q *query) error {
 		http.Redirect(w, q.request, "/", http.StatusSeeOther)
 		return nil
 	}
-	return s.writePage(w, http.StatusOK, q, &view{"login", "Sign in", loginForm{q.values.Get("next"), q.values.Has("wrong")}})
+	return s.writePage(w, http.StatusOK, q, &view{"login", "Sign in", loginForm{q.values.Get("next"), q.values.Has("wrong"), q.values.Has("wait")}})
 }
 
 // isPublic reports whether a stranger may be reading, so that the page must say nothing of this Hourgate.

@@ -89,7 +89,7 @@ func (s *server) routes() *http.ServeMux {
 	serveJSON(s, mux, "/api/v1/requests", s.requestsJSON, listParams...)
 	serveJSON(s, mux, "/api/v1/requests/{id}", s.named)
 	serveJSON(s, mux, "/api/v1/alerts", s.alerts, "since", "tz")
-	mux.Handle("/login", s.handle([]string{"next", "wrong"}, s.loginPage))
+	mux.Handle("/login", s.handle([]string{"next", "wrong", "wait"}, s.loginPage))
 	reportPage.serve(s, mux)
 	explainPage.serve(s, mux)
 	routesPage.serve(s, mux)

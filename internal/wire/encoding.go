@@ -14,11 +14,21 @@ import (
 // ErrEncoding means that a Content-Encoding is not one that can be read.
 var ErrEncoding = errors.New("the Content-Encoding must be one of gzip, deflate, br and zstd")
 
-// maxWindow is what zstd's highest level uses. It bounds a decoder's memory.
-const maxWindow = 128 << 20
+// MaxWindow is what zstd's highest level uses. It bounds a decoder's memory.
+const MaxWindow = 128 << 20
 
 // Decompress undoes a Content-Encoding. Closing the result does not close r.
 func Decompress(encoding string, r io.Reader) (io.ReadCloser, error) {
+	return DecompressWithin(MaxWindow, encoding, r)
+}
+
+// IsTooWide reports whether reading failed because a zstd stream needs a larger window than it was allowed.
+func IsTooWide(err error) bool {
+	return errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
+}
+
+// DecompressWithin is [Decompress] with a limit on zstd's window.
+func DecompressWithin(window uint64, encoding string, r io.Reader) (io.ReadCloser, error) {
 	switch strings.ToLower(encoding) {
 	case "", "identity":
 		return io.NopCloser(r), nil
@@ -29,7 +39,7 @@ func Decompress(encoding string, r io.Reader) (io.ReadCloser, error) {
 	case "br":
 		return io.NopCloser(brotli.NewReader(r)), nil
 	case "zstd":
-		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
 		if err != nil {
 			return nil, err
 		}

@@ -127,7 +127,7 @@ func newGateway(t *testing.T, format string, args ...any) *gateway {
 	})
 	g := &gateway{t: t, records: make(chan *record.Record, 64)}
 	calls := engine.New(engine.Options{Config: cfg, Transport: transport, Record: func(r *record.Record) { g.records <- r }})
-	g.Server = httptest.NewServer(front.New(cfg, calls, nil, nil, http.NotFoundHandler()))
+	g.Server = httptest.NewServer(front.New(cfg, front.NewCommons(), calls, nil, nil, http.NotFoundHandler()))
 	t.Cleanup(g.Close)
 	return g
 }
