@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/ingest"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
-	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 type importCommand struct {

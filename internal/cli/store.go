@@ -14,9 +14,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/store"
-	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 func (g *globals) store() *cobra.Command {

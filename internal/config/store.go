@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/hourgate/hourgate/internal/store/address"
+	"github.com/hourgate/hourgate/internal/address"
 )
 
 // Store says where history, jobs and alerts are kept, if not in the data directory.

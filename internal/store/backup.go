@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hourgate/hourgate/internal/store/address"
+	"github.com/hourgate/hourgate/internal/address"
 )
 
 // BackupFile returns the file that a user means by a path. A directory gets one that makes it a data directory.

@@ -30,15 +30,16 @@ var conformance = []func(*testing.T){
 }
 
 // ofTables are the tests that reach into the tables of records and rollups, or whose promise ClickHouse
-// does not make. onlyClickHouse has what stands for each.
+// does not make. onlyClickHouse has its own of damage and of backups.
 var ofTables = []func(*testing.T){
 	TestMaintain_DamageStopsNothingElse, TestReads_SayWhatIsWrong, TestBackup_IsOfOneMomentWhileOthersWrite, TestLastWritten_IsNotTheLatestTime,
 }
 
 // These are set while TestPostgres and TestClickHouse run.
 var (
-	postgres   *testkit.Postgres
-	newRecords func() (url string)
+	postgres         *testkit.Postgres
+	clickHouseServer *testkit.ClickHouse
+	newRecords       func() (url string)
 )
 
 // place returns where a new store may be made.
@@ -66,6 +67,7 @@ func TestPostgres(t *testing.T) {
 }
 
 func TestClickHouse(t *testing.T) {
-	newRecords = testkit.StartClickHouse(t).NewURL
-	runAll(t, conformance)
+	clickHouseServer = testkit.StartClickHouse(t)
+	newRecords = clickHouseServer.NewURL
+	runAll(t, conformance, onlyClickHouse, onlyClickHouseServer)
 }

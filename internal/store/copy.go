@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hourgate/hourgate/internal/store/address"
+	"github.com/hourgate/hourgate/internal/address"
 )
 
 // ErrNotEmpty means that a copy would have to be merged with what is there.

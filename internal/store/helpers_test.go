@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
-	"github.com/hourgate/hourgate/internal/store/address"
 )
 
 // monday is the start of a week, and of a quarter-hour.

@@ -34,7 +34,11 @@ func TestMaintain_CompactionChangesNoFigure(t *testing.T) {
 		r.Tags = map[string]string{"team": pick(m, "search", "ads")}
 	}
 	// The first round needs several steps for one slot. The second comes late.
-	for _, batches := range []int{stepBlocks + 50, 3} {
+	many := stepBlocks + 50
+	if s.clickHouse != nil {
+		many = 10 // it has no steps
+	}
+	for _, batches := range []int{many, 3} {
 		for range batches {
 			check(t, s.append(t.Context(), newBatch(pick(m, "", "a", "b"), m.calls(8, monday, 2*rollup.Width, vary)), nil))
 		}

@@ -46,13 +46,13 @@ func testSameAsSQLite(t *testing.T) {
 
 func testReplicasStartTogether(t *testing.T) {
 	where := place(t)
-	if _, err := OpenReadOnly(t.Context(), where); !errors.Is(err, ErrNoStore) {
+	if _, err := OpenReadOnly(t.Context(), whole(where)); !errors.Is(err, ErrNoStore) {
 		t.Errorf("got %v, want %v", err, ErrNoStore)
 	}
 	var starting sync.WaitGroup
 	for i := range uint64(6) {
 		starting.Go(func() {
-			s, err := Open(t.Context(), where)
+			s, err := Open(t.Context(), whole(where))
 			if err == nil {
 				err = errors.Join(s.Append(t.Context(), newMaker(i).calls(5, monday, time.Hour)), s.Close())
 			}

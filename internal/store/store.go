@@ -20,7 +20,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
-	"github.com/hourgate/hourgate/internal/store/address"
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/store/ch"
 	"github.com/hourgate/hourgate/internal/store/pg"
 )

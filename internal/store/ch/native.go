@@ -1,7 +1,9 @@
 package ch
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -49,11 +51,11 @@ func (l *Location) Dial() (Engine, error) {
 	n, o := new(native), l.options
 	o.MaxOpenConns, o.MaxIdleConns, o.ReadTimeout, o.FreeBufOnConnRelease = maxConns, maxConns, answerLimit, true
 	o.Compression = &clickhouse.Compression{Method: clickhouse.CompressionLZ4}
-	o.DialStrategy = func(ctx context.Context, id int, o *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
+	o.DialStrategy = func(ctx context.Context, _ int, o *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
 		if last := n.silent.Load(); last != nil && time.Now().Before(last.until) {
 			return clickhouse.DialResult{}, last.err
 		}
-		result, err := clickhouse.DefaultDialStrategy(ctx, id, o, dial)
+		result, err := connect(ctx, *o, dial)
 		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
 			n.silent.Store(&silence{err, time.Now().Add(o.DialTimeout)})
 		}
@@ -62,6 +64,27 @@ func (l *Location) Dial() (Engine, error) {
 	var err error
 	n.pool, err = clickhouse.Open(&o)
 	return n, err
+}
+
+// connect owns the socket until the handshake is over. The driver would neither cut that short, nor close one that failed.
+func connect(ctx context.Context, o clickhouse.Options, handshake clickhouse.Dial) (clickhouse.DialResult, error) {
+	plain := &net.Dialer{Timeout: o.DialTimeout}
+	dial := plain.DialContext
+	if o.TLS != nil {
+		dial = (&tls.Dialer{NetDialer: plain, Config: o.TLS}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", o.Addr[0])
+	if err != nil {
+		return clickhouse.DialResult{}, err
+	}
+	o.DialContext = func(context.Context, string) (net.Conn, error) { return conn, nil }
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	result, err := handshake(ctx, o.Addr[0], &o)
+	if err != nil {
+		_ = conn.Close()
+		return result, cmp.Or(ctx.Err(), err)
+	}
+	return result, nil
 }
 
 // Settings returns what the store needs of a server of a major version. One that is older lacks the setting, and its limit too.
@@ -79,6 +102,9 @@ func Settings(major uint64) map[string]any {
 
 func (n *native) with(ctx context.Context) (context.Context, error) {
 	if n.major.Load() == 0 {
+		if err := n.pool.Ping(ctx); err != nil { // it leaves a connection for the next, which takes no context
+			return nil, err
+		}
 		server, err := n.pool.ServerVersion()
 		if err != nil {
 			return nil, err
