@@ -68,6 +68,8 @@ func TestDemo_DoesWhatItPrints(t *testing.T) {
 		equal(t, "simulated", r.Simulated, true)
 	})
 
+	t.Run("OpenAPI", func(t *testing.T) { demoFitsOpenAPI(t, demo) })
+
 	history := demo.records(t, "--data", data[1], "--until", "41d")
 	if len(history) == 0 {
 		t.Error("there is no history from six weeks ago")
