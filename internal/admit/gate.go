@@ -37,6 +37,16 @@ func (g *Gate) Resize(slots int64, places int) {
 	g.admit()
 }
 
+// A Fill is how full a Gate is.
+type Fill struct{ Slots, Running, Waiting int64 }
+
+// Fill returns how g stands now.
+func (g *Gate) Fill() Fill {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return Fill{g.slots, g.slots - g.free, int64(len(g.waiting))}
+}
+
 // Enter waits for a slot, which the caller must give back with Leave. A free one is
 // taken even if ctx is done. When the queue is full, the call that is due last is refused.
 func (g *Gate) Enter(ctx context.Context, due time.Time) error {

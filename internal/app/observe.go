@@ -21,7 +21,7 @@ func (g *generation) observe() error {
 	if g.cfg.Observe.ServesMetrics() {
 		metrics, err := telemetry.NewMetrics(telemetry.MetricsOptions{
 			Config: g.cfg, Version: g.Version, DroppedRecords: g.writer.Dropped, Tracer: tracer, Jobs: g.countJobs, Clock: g.clocks.state,
-			RefusedStamps: g.refused.count, Reloads: g.reloads.read, Prior: g.metrics,
+			RefusedStamps: g.refused.count, Reloads: g.reloads.read, Pressure: g.pressure, Prior: g.metrics,
 		})
 		if err != nil {
 			return err
@@ -38,6 +38,14 @@ func (g *generation) sendSpans(ctx context.Context) {
 	if g.cfg.Observe.Traces != nil {
 		g.watching.Go(func() { g.tracer.Run(ctx) })
 	}
+}
+
+func (g *generation) pressure() telemetry.Pressure {
+	p := telemetry.Pressure{OpenBreakers: g.calls.OpenBreakers(), Queues: map[string]telemetry.Queue{}, Refusals: g.calls.Refusals()}
+	for provider, fill := range g.calls.Queues() {
+		p.Queues[provider] = telemetry.Queue(fill)
+	}
+	return p
 }
 
 func (g *generation) countJobs(ctx context.Context) (*telemetry.JobCounts, error) {

@@ -54,7 +54,7 @@ func (e *Engine) reaches(p *config.Provider) bool {
 // equip makes what each provider and route needs, or takes it over from old.
 func (e *Engine) equip(old *Engine) {
 	cfg := e.opts.Config
-	e.origin, e.keys = e.Origin, limitedKeys(e.opts)
+	e.origin, e.keys = e.Origin, limitedKeys(e.opts, old.keys)
 	e.providers, e.accounts = map[string]*upstream.Provider{}, map[string]string{}
 	e.gates, e.demands = map[string]*admit.Gate{}, map[string]*admit.Demand{}
 	for name, p := range cfg.Providers {

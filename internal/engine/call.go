@@ -60,6 +60,7 @@ func (c *call) run(ctx context.Context) (whole bool) {
 	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
 	if key := c.keys[c.req.Key]; key != nil {
 		if refusal := c.admit(key); refusal != nil {
+			c.CountRefusal(c.req.Key, refusal)
 			c.refuse(record.Rejected, refusal)
 			return true
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/hourgate/hourgate/internal/allowance"
 	"github.com/hourgate/hourgate/internal/config"
@@ -16,14 +17,15 @@ import (
 // A limitedKey is a client's key that may not do everything.
 type limitedKey struct {
 	config.Key
-	account *allowance.Account // nil if only its routes are limited
+	account  *allowance.Account       // nil if only its routes are limited
+	refusals map[string]*atomic.Int64 // by code
 }
 
-func limitedKeys(o Options) map[string]*limitedKey {
+func limitedKeys(o Options, old map[string]*limitedKey) map[string]*limitedKey {
 	keys, accounts := map[string]*limitedKey{}, o.Keys.Open(o.Config)
 	for name, key := range o.Config.Keys {
 		if key.Counted() || key.Routes != nil {
-			keys[name] = &limitedKey{key, accounts[name]}
+			keys[name] = &limitedKey{key, accounts[name], refusalsOf(&key, old[name])}
 		}
 	}
 	return keys

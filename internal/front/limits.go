@@ -13,6 +13,7 @@ import (
 
 // admitForward holds a request that is passed on unread to its key's limits. If it passes, done must follow.
 func (f *front) admitForward(x *exchange, provider string) (done func(), refusal *wire.Error) {
+	defer func() { f.engine.CountRefusal(x.key, refusal) }()
 	key := f.cfg.Keys[x.key]
 	// With no body, a request has no prompt for a model.
 	idle := x.r.ContentLength == 0 && (x.r.Method == http.MethodGet || x.r.Method == http.MethodHead || x.r.Method == http.MethodDelete ||

@@ -87,6 +87,7 @@ func (k *Desk) prepare(d *Draft, now time.Time, notify store.Names) (*store.Job,
 		s := d.shape()
 		if _, refusal = k.runner.planner.targets(s); refusal == nil {
 			refusal = k.runner.Engine.Permit(&d.Request)
+			k.runner.Engine.CountRefusal(d.Key, refusal)
 		}
 		if s.Limited = !k.runner.Engine.MayBatch(d.Key); s.Limited {
 			j.Shape = s.String()

@@ -78,6 +78,12 @@ func newMetrics(t testing.TB) *Metrics {
 	cfg := parseConfig(t, testConfig)
 	m, err := NewMetrics(MetricsOptions{
 		Config: cfg, Version: "v1.2.3", DroppedRecords: func() int64 { return 3 }, Tracer: NewTracer(TracerOptions{Config: cfg}),
+		Pressure: func() Pressure {
+			return Pressure{
+				OpenBreakers: map[config.Target]bool{{Provider: "p", Model: "m"}: true}, Queues: map[string]Queue{"p": {4, 3, 2}},
+				Refusals: map[string]map[string]int64{"web": {"key_spend_limit": 5}},
+			}
+		},
 		Jobs:  func(context.Context) (*JobCounts, error) { return someJobs, nil },
 		Clock: func() *watch.State { return someClock }, Reloads: func() Reloads { return Reloads{} }, RefusedStamps: func() int64 { return 2 },
 	})

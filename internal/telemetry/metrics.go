@@ -35,6 +35,8 @@ type MetricsOptions struct {
 	RefusedStamps func() int64
 	// Reloads says how the config stands. It may be nil.
 	Reloads func() Reloads
+	// Pressure says what holds calls back. It may be nil.
+	Pressure func() Pressure
 	// Prior is that of the last config, whose counts go on. It may be nil.
 	Prior *Metrics
 }
@@ -108,6 +110,9 @@ func ofGateway(o MetricsOptions) []prometheus.Collector {
 	}
 	if o.Reloads != nil {
 		all = append(all, reloadCollectors(o.Reloads)...)
+	}
+	if o.Pressure != nil {
+		all = append(all, pressureCollector(o.Pressure))
 	}
 	if o.Jobs != nil {
 		all = append(all, &jobsCollector{read: o.Jobs})

@@ -58,7 +58,7 @@ func TestRules_SelectWhatIsExported(t *testing.T) {
 	for _, s := range selectors {
 		labels := []string{""}
 		for name := range strings.SplitSeq(s[1], ", ") {
-			if name != "" && name != "job" { // which Prometheus adds
+			if name != "" && name != "job" && name != "instance" { // which Prometheus adds
 				labels = append(labels, name+`="`)
 			}
 		}
