@@ -86,6 +86,41 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of attempts at {{ $labels.provider }}/{{ $labels.model }} are failing.'
 
+  - name: hourgate-traffic
+    rules:
+      - record: route:hourgate_request_failures:increase5m
+        expr: |
+          sum by (job, route, simulated) (increase(hourgate_requests_total{
+            source="live", outcome=~"rate_limited|overloaded|upstream_error|truncated|timeout"}[5m]))
+      - alert: HourgateRequestsFailing
+        expr: |
+          (route:hourgate_request_failures:increase5m >= 5) / (
+            route:hourgate_request_failures:increase5m
+            + sum by (job, route, simulated) (increase(hourgate_requests_total{source="live", outcome=~"ok|no_answer"}[5m]))
+          ) > 0.1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of requests on {{ or $labels.route "no route" }} fail for their clients.'
+      - alert: HourgateQueueStanding
+        expr: sum by (job, provider) (hourgate_queue_waiting) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Calls keep waiting for {{ $labels.provider }}. Raise its max_concurrent, or add a target.'
+      - alert: HourgateKeyOutOfMoney
+        expr: sum by (job, key) (increase(hourgate_key_refusals_total{code="key_spend_limit"}[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: 'Key {{ $labels.key }} is refused for its spend_usd. The page /usage says when that renews.'
+      # Replicas count the same jobs, in the store that they share.
+      - alert: HourgateJobsOverdue
+        expr: sum by (job) (max by (job, lane) (hourgate_jobs_overdue)) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} jobs are past their due time. The page /jobs/all says why.'
+
   - name: hourgate-gateway
     rules:
       - alert: HourgateDown
@@ -94,6 +129,30 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: 'Prometheus cannot scrape {{ or $labels.instance "any gateway" }}.'
+      - alert: HourgateRestarting
+        expr: changes(process_start_time_seconds{job="hourgate"}[30m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} keeps restarting. Look at its log and its memory limit.'
+      - alert: HourgateConfigRefused
+        expr: hourgate_config_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} refuses its config file, so a revoked key still works. Its log says why.'
+      # The metrics of jobs are absent while the store cannot be read.
+      - alert: HourgateStoreUnreadable
+        expr: max by (job, instance) (hourgate_build_info) unless on (job, instance) hourgate_job_batches_open
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.instance }} cannot read its store. Calls flow, but jobs and history do not.'
+      - alert: HourgateDescriptorsLow
+        expr: process_open_fds{job="hourgate"} / process_max_fds > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} uses {{ $value | humanizePercentage }} of its file descriptors.'
       - alert: HourgateRecordsDropped
         expr: increase(hourgate_records_dropped_total[10m]) > 0
         labels: {severity: warning}

@@ -162,3 +162,85 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: b}
             exp_annotations: {summary: "b hears from none of its NTP servers, so its offset is not known."}
+
+  - name: a route fails for its clients, but not for their own mistakes or a few failures
+    interval: 1m
+    input_series:
+      - {series: 'hourgate_requests_total{job="hourgate", instance="a", source="live", route="bad", outcome="ok"}', values: 0+40x20}
+      - {series: 'hourgate_requests_total{job="hourgate", instance="b", source="live", route="bad", outcome="timeout"}', values: 0+10x20}
+      - {series: 'hourgate_requests_total{job="hourgate", instance="a", source="live", route="fine", outcome="ok"}', values: 0+40x20}
+      - {series: 'hourgate_requests_total{job="hourgate", instance="a", source="live", route="fine", outcome="timeout"}', values: 0+2x20}
+      - {series: 'hourgate_requests_total{job="hourgate", instance="a", source="live", route="fine", outcome="rejected"}', values: 0+90x20}
+    alert_rule_test:
+      - {alertname: HourgateRequestsFailing, eval_time: 4m}
+      - alertname: HourgateRequestsFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: hourgate, route: bad, severity: critical}
+            exp_annotations: {summary: 20% of requests on bad fail for their clients.}
+
+  - name: a standing queue, a spent key, and overdue jobs, which replicas count only once
+    interval: 1m
+    input_series:
+      - {series: 'hourgate_queue_waiting{job="hourgate", instance="a", provider="full"}', values: 3x20}
+      - {series: 'hourgate_queue_waiting{job="hourgate", instance="a", provider="bursty"}', values: 9x7 0 9x12}
+      - {series: 'hourgate_key_refusals_total{job="hourgate", instance="a", key="web", code="key_spend_limit"}', values: 0 0 1x18}
+      - {series: 'hourgate_key_refusals_total{job="hourgate", instance="a", key="app", code="key_rate_limit"}', values: 0+5x20}
+      - {series: 'hourgate_jobs_overdue{job="hourgate", instance="a", lane="batch"}', values: 4x20}
+      - {series: 'hourgate_jobs_overdue{job="hourgate", instance="b", lane="batch"}', values: 4x20}
+      - {series: 'hourgate_jobs_overdue{job="hourgate", instance="b", lane="now"}', values: 1x20}
+    alert_rule_test:
+      - alertname: HourgateQueueStanding
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: hourgate, provider: full, severity: warning}
+            exp_annotations: {summary: 'Calls keep waiting for full. Raise its max_concurrent, or add a target.'}
+      - alertname: HourgateKeyOutOfMoney
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {job: hourgate, key: web, severity: warning}
+            exp_annotations: {summary: Key web is refused for its spend_usd. The page /usage says when that renews.}
+      - {alertname: HourgateKeyOutOfMoney, eval_time: 15m}
+      - {alertname: HourgateJobsOverdue, eval_time: 10m}
+      - alertname: HourgateJobsOverdue
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: hourgate, severity: warning}
+            exp_annotations: {summary: 5 jobs are past their due time. The page /jobs/all says why.}
+
+  - name: replica a is in every trouble, and b gets over each
+    interval: 1m
+    input_series:
+      - {series: 'hourgate_config_last_reload_successful{job="hourgate", instance="a"}', values: 1 0x15}
+      - {series: 'hourgate_config_last_reload_successful{job="hourgate", instance="b"}', values: 1x6 0 0 1x7}
+      - {series: 'hourgate_build_info{job="hourgate", instance="a", version="1"}', values: 1x15}
+      - {series: 'hourgate_build_info{job="hourgate", instance="b", version="1"}', values: 1x15}
+      - {series: 'hourgate_job_batches_open{job="hourgate", instance="a"}', values: 0 0 stale}
+      - {series: 'hourgate_job_batches_open{job="hourgate", instance="b"}', values: 0x5 stale _ 0x8}
+      - {series: 'process_start_time_seconds{job="hourgate", instance="a"}', values: 1 2 3 4x12}
+      - {series: 'process_start_time_seconds{job="hourgate", instance="b"}', values: 1 2x14}
+      - {series: 'process_open_fds{job="hourgate", instance="a"}', values: 900x15}
+      - {series: 'process_open_fds{job="hourgate", instance="b"}', values: 900 900 100x13}
+      - {series: 'process_max_fds{job="hourgate", instance="a"}', values: 1000x15}
+      - {series: 'process_max_fds{job="hourgate", instance="b"}', values: 1000x15}
+    alert_rule_test:
+      - alertname: HourgateConfigRefused
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {job: hourgate, instance: a, severity: warning}
+            exp_annotations: {summary: 'a refuses its config file, so a revoked key still works. Its log says why.'}
+      - alertname: HourgateStoreUnreadable
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {job: hourgate, instance: a, severity: critical}
+            exp_annotations: {summary: 'a cannot read its store. Calls flow, but jobs and history do not.'}
+      - alertname: HourgateRestarting
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {job: hourgate, instance: a, severity: warning}
+            exp_annotations: {summary: a keeps restarting. Look at its log and its memory limit.}
+      - alertname: HourgateDescriptorsLow
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {job: hourgate, instance: a, severity: warning}
+            exp_annotations: {summary: a uses 90% of its file descriptors.}
