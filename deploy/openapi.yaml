@@ -814,15 +814,15 @@ components:
         running: {type: integer}
         overdue: {type: integer}
         unplanned: {type: integer}
-        targets: {type: [array, "null"], items: {$ref: "#/components/schemas/AgendaTarget"}}
+        targets: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/AgendaTarget"}, {type: "null"}]}}
         more_targets: {type: integer}
-        batches: {type: [array, "null"], items: {$ref: "#/components/schemas/AgendaBatch"}}
+        batches: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/AgendaBatch"}, {type: "null"}]}}
         more_batches: {type: integer}
         bars: {type: [array, "null"], items: {$ref: "#/components/schemas/AgendaBar"}}
         runs: {type: [array, "null"], items: {$ref: "#/components/schemas/ScheduleRun"}}
         since: {type: string, format: date-time}
         until: {type: string, format: date-time}
-        savings: {type: [array, "null"], items: {$ref: "#/components/schemas/AgendaSavings"}}
+        savings: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/AgendaSavings"}, {type: "null"}]}}
         cancelled: {type: integer}
         sets: {type: [array, "null"], items: {$ref: "#/components/schemas/JobSet"}}
     AgendaSavings:
@@ -1046,7 +1046,7 @@ components:
         peak_hour: {anyOf: [{$ref: "#/components/schemas/CapacityHour"}, {type: "null"}]}
         usual_peak_in_flight: {type: number}
         trials: {type: [array, "null"], items: {$ref: "#/components/schemas/CapacityTrial"}}
-        week: {type: array, minItems: 168, maxItems: 168, items: {$ref: "#/components/schemas/CapacityHour"}}
+        week: {type: array, minItems: 168, maxItems: 168, items: {anyOf: [{$ref: "#/components/schemas/CapacityHour"}, {type: "null"}]}}
     CapacityResult:
       type: object
       required: [sources, simulated, operation, sampled, left_out, timezone, wait_ms, percentile, growth, headline, findings, notes, overall, pools]
@@ -1064,7 +1064,7 @@ components:
         findings: {type: [array, "null"], items: {type: string}}
         notes: {type: [array, "null"], items: {type: string}}
         overall: {anyOf: [{$ref: "#/components/schemas/CapacityPool"}, {type: "null"}]}
-        pools: {type: [array, "null"], items: {$ref: "#/components/schemas/CapacityPool"}}
+        pools: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/CapacityPool"}, {type: "null"}]}}
     CapacityTrial:
       type: object
       required: [workers, enough, wait_ms, mean_wait_ms, max_wait_ms, waited_share, late]
@@ -1258,7 +1258,7 @@ components:
         horizon_hours: {type: integer}
         headline: {type: string}
         notes: {type: [array, "null"], items: {type: string}}
-        targets: {type: [array, "null"], items: {$ref: "#/components/schemas/ForecastTarget"}}
+        targets: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/ForecastTarget"}, {type: "null"}]}}
     ForecastTarget:
       type: object
       required: [provider, model, samples, last_seen, thin, summary, best, worst, hours, recent]
@@ -1379,13 +1379,13 @@ components:
       properties:
         headline: {type: string}
         notes: {type: [array, "null"], items: {type: string}}
-        runs: {type: [array, "null"], items: {$ref: "#/components/schemas/TrialRun"}}
+        runs: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/TrialRun"}, {type: "null"}]}}
         production: {anyOf: [{$ref: "#/components/schemas/QualityProduction"}, {type: "null"}]}
         simulated: {type: boolean}
         judges: {type: [array, "null"], items: {type: string}}
         verdict: {type: string}
         tolerance: {type: number}
-        contrasts: {type: [array, "null"], items: {$ref: "#/components/schemas/QualityContrast"}}
+        contrasts: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/QualityContrast"}, {type: "null"}]}}
     QualityContrast:
       type: object
       required: [baseline, candidate, differs, verdict, text, notes, overall, cells, untested, uncovered, luck]
@@ -1470,11 +1470,11 @@ components:
       properties:
         headline: {type: string}
         notes: {type: [array, "null"], items: {type: string}}
-        runs: {type: [array, "null"], items: {$ref: "#/components/schemas/TrialRun"}}
+        runs: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/TrialRun"}, {type: "null"}]}}
         production: {anyOf: [{$ref: "#/components/schemas/QualityProduction"}, {type: "null"}]}
         simulated: {type: boolean}
         judges: {type: [array, "null"], items: {type: string}}
-        variants: {type: [array, "null"], items: {$ref: "#/components/schemas/QualityVariantReport"}}
+        variants: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/QualityVariantReport"}, {type: "null"}]}}
         parity: {$ref: "#/components/schemas/QualityParity"}
         coverage: {type: number}
     QualitySide:
@@ -1651,7 +1651,7 @@ components:
         peak_to_trough: {type: [number, "null"]}
         peak_to_trough_interval: {anyOf: [{$ref: "#/components/schemas/RhythmInterval"}, {type: "null"}]}
         peak_to_trough_below: {type: [number, "null"]}
-        shape: {type: array, minItems: 24, maxItems: 24, items: {$ref: "#/components/schemas/RhythmEstimate"}}
+        shape: {type: array, minItems: 24, maxItems: 24, items: {anyOf: [{$ref: "#/components/schemas/RhythmEstimate"}, {type: "null"}]}}
         weekend: {anyOf: [{$ref: "#/components/schemas/RhythmWeekend"}, {type: "null"}]}
         mix: {$ref: "#/components/schemas/RhythmMix"}
         trend: {anyOf: [{$ref: "#/components/schemas/RhythmTrend"}, {type: "null"}]}
@@ -1669,7 +1669,7 @@ components:
         summary: {type: string}
         notes: {type: [array, "null"], items: {type: string}}
         tested: {type: integer}
-        series: {type: [array, "null"], items: {$ref: "#/components/schemas/ReportSeries"}}
+        series: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/ReportSeries"}, {type: "null"}]}}
     ReportSeries:
       type: object
       required: [provider, model, headline, findings, untimed, weekdays, weekends, regions, error_rate_by_hour, timeout_rate_by_hour]
@@ -1706,7 +1706,7 @@ components:
         peak_to_trough: {type: [number, "null"]}
         peak_to_trough_interval: {anyOf: [{$ref: "#/components/schemas/RhythmInterval"}, {type: "null"}]}
         peak_to_trough_below: {type: [number, "null"]}
-        shape: {type: array, minItems: 24, maxItems: 24, items: {$ref: "#/components/schemas/RhythmEstimate"}}
+        shape: {type: array, minItems: 24, maxItems: 24, items: {anyOf: [{$ref: "#/components/schemas/RhythmEstimate"}, {type: "null"}]}}
         weekend: {anyOf: [{$ref: "#/components/schemas/RhythmWeekend"}, {type: "null"}]}
         mix: {$ref: "#/components/schemas/RhythmMix"}
         trend: {anyOf: [{$ref: "#/components/schemas/RhythmTrend"}, {type: "null"}]}
@@ -1716,7 +1716,7 @@ components:
         untimed: {type: integer}
         weekdays: {$ref: "#/components/schemas/WeekSummary"}
         weekends: {$ref: "#/components/schemas/WeekSummary"}
-        regions: {type: [array, "null"], items: {$ref: "#/components/schemas/ReportRegion"}}
+        regions: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/ReportRegion"}, {type: "null"}]}}
         error_rate_by_hour: {type: array, minItems: 24, maxItems: 24, items: {type: [number, "null"]}}
         timeout_rate_by_hour: {type: array, minItems: 24, maxItems: 24, items: {type: [number, "null"]}}
     RhythmEstimate:
@@ -1820,8 +1820,8 @@ components:
         extra_attempts: {type: integer}
         extra_usd: {type: number}
         times: {type: [array, "null"], items: {type: string, format: date-time}}
-        targets: {type: [array, "null"], items: {$ref: "#/components/schemas/RoutingTarget"}}
-        choices: {type: [array, "null"], items: {$ref: "#/components/schemas/RoutingChoice"}}
+        targets: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/RoutingTarget"}, {type: "null"}]}}
+        choices: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/RoutingChoice"}, {type: "null"}]}}
         moves: {type: [array, "null"], items: {$ref: "#/components/schemas/RoutingMove"}}
     RoutingTarget:
       type: object
@@ -2198,7 +2198,7 @@ components:
         hours: {type: array, minItems: 24, maxItems: 24, items: {$ref: "#/components/schemas/ThinkingFigures"}}
         abandoned_by_cause: {type: [array, "null"], items: {$ref: "#/components/schemas/ThinkingCause"}}
         examples: {type: [array, "null"], items: {$ref: "#/components/schemas/ThinkingExample"}}
-        routes: {type: [array, "null"], items: {$ref: "#/components/schemas/ThinkingGroup"}}
+        routes: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/ThinkingGroup"}, {type: "null"}]}}
     ThinkingSetting:
       type: object
       required: [name, requests, thinking_tokens, first_answer_ms, queue_ms, deadlines, no_answer, abandoned, cost_usd]
@@ -2430,7 +2430,7 @@ components:
         comparison: {anyOf: [{$ref: "#/components/schemas/QualityComparison"}, {type: "null"}]}
         not_compared: {type: string}
         matched: {type: integer}
-        results: {type: [array, "null"], items: {$ref: "#/components/schemas/TrialResult"}}
+        results: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/TrialResult"}, {type: "null"}]}}
         next: {type: [integer, "null"]}
     WebEvalsResult:
       type: object
@@ -2450,7 +2450,7 @@ components:
         operation: {type: string}
         sampled: {type: boolean}
         left_out: {type: [array, "null"], items: {$ref: "#/components/schemas/SourcePopulation"}}
-        series: {type: [array, "null"], items: {$ref: "#/components/schemas/WeekSeries"}}
+        series: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/WeekSeries"}, {type: "null"}]}}
     WebJobsResult:
       type: object
       required: [jobs, next]
@@ -2480,7 +2480,7 @@ components:
         sampled: {type: boolean}
         left_out: {type: [array, "null"], items: {$ref: "#/components/schemas/SourcePopulation"}}
         timezone: {type: string}
-        routes: {type: [array, "null"], items: {$ref: "#/components/schemas/RoutingRoute"}}
+        routes: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/RoutingRoute"}, {type: "null"}]}}
         now: {type: [array, "null"], items: {$ref: "#/components/schemas/RouteStatus"}}
     WebSloResult:
       type: object
@@ -2495,7 +2495,7 @@ components:
         requests: {type: integer}
         end: {type: [string, "null"], format: date-time}
         ends_at: {type: [string, "null"]}
-        routes: {type: [array, "null"], items: {$ref: "#/components/schemas/SloRoute"}}
+        routes: {type: [array, "null"], items: {anyOf: [{$ref: "#/components/schemas/SloRoute"}, {type: "null"}]}}
         bands: {anyOf: [{$ref: "#/components/schemas/SloBands"}, {type: "null"}]}
         findings: {type: [array, "null"], items: {type: string}}
         notes: {type: [array, "null"], items: {type: string}}

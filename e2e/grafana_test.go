@@ -140,7 +140,7 @@ func TestGrafana_EveryQueryHasDataFromTwoReplicas(t *testing.T) {
 	for start := time.Now(); len(left) > 0 && time.Since(start) < 2*patience; time.Sleep(500 * time.Millisecond) {
 		for _, c := range clients {
 			c.expect(200, call, stream, withKey...)
-			c.send(call, stream, "Hourgate-Key", "scarce-key")
+			c.send(call, strings.Replace(stream, "assistant", "sim/sim-chat", 1), "Hourgate-Key", "scarce-key")
 		}
 		if len(askPrometheus(t, prometheus, "up")) == len(replicas) {
 			left = faults()

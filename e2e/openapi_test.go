@@ -21,10 +21,13 @@ keys:
 admin_token: admin-token
 providers:
   sim: {base_url: %q, speaks: [chat, responses, messages, gemini]}
+  stub: {base_url: %q, speaks: [chat, responses, gemini]}
 models:
+  stub/m: {price: {input: 0, output: 0}}
   sim/sim-chat: {price: {input: 1, output: 2}}
 routes:
   assistant: {targets: [sim/sim-chat], slo: {first_answer: 5s}}
+  rare: {targets: [stub/m]}
 webhooks:
   ops: {url: %q, secret: hook-secret}
 jobs: {poll: 100ms}
@@ -49,7 +52,13 @@ func TestOpenAPI_DescribesARunningGateway(t *testing.T) {
 		messages <- body
 	}))
 	t.Cleanup(hook.Close)
-	gateway := startGateway(t, openAPIConfig, startSim(t), hook.URL)
+	// It answers the endpoints that the simulator lacks.
+	stub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"status": "completed", "choices": [{"text": "Hi", "finish_reason": "stop"}]}`)
+	}))
+	t.Cleanup(stub.Close)
+	gateway := startGateway(t, openAPIConfig, startSim(t), stub.URL, hook.URL)
 	c := newAPIClient(t, gateway.url)
 
 	c.readAnalyses("", withAdminToken...) // of an empty store
@@ -109,13 +118,13 @@ func (c *apiClient) tryProbesAndModels() {
 }
 
 func (c *apiClient) tryCalls() {
-	const gemini, part = "/v1beta/models/assistant:", `{"content": {"parts": [{"text": "Hello"}]}}`
+	const gemini, rare, part = "/v1beta/models/assistant:", `{"model": "rare", "input": "Hello"}`, `{"content": {"parts": [{"text": "Hello"}]}}`
 	for path, body := range map[string]string{
-		"/v1/chat/completions": strings.Replace(chatCall, "{", `{"stream": true, `, 1), "/v1/completions": `{"model": "assistant", "prompt": "Hello"}`,
-		"/v1/embeddings": inputCall, "/v1/responses": inputCall, "/v1/responses/compact": inputCall, "/v1/responses/input_tokens": inputCall,
+		"/v1/chat/completions": strings.Replace(chatCall, "{", `{"stream": true, `, 1), "/v1/completions": `{"model": "rare", "prompt": "Hello"}`,
+		"/v1/embeddings": inputCall, "/v1/responses": inputCall, "/v1/responses/compact": rare, "/v1/responses/input_tokens": rare,
 		"/v1/messages": chatCall, "/v1/messages/count_tokens": chatCall,
 		gemini + "generateContent": geminiCall, gemini + "streamGenerateContent?alt=sse": geminiCall, gemini + "countTokens": geminiCall,
-		gemini + "embedContent": part, gemini + "batchEmbedContents": `{"requests": [` + part + `]}`,
+		"/v1beta/models/rare:embedContent": part, "/v1beta/models/rare:batchEmbedContents": `{"requests": [` + part + `]}`,
 	} {
 		c.expect(200, "POST "+path, body, "Hourgate-Key", "client-key", "Hourgate-Tags", "team=search", "Anthropic-Version", "2023-06-01")
 	}

@@ -95,7 +95,7 @@ func configsIn(name, text string) (configs []any) {
 				}
 			}
 			// Suites and manifests share a key or two with a config.
-			other := slices.ContainsFunc([]string{"apiVersion", "services", "tests", "prompts", "defaultTest"}, func(key string) bool { return top[key] != nil })
+			other := slices.ContainsFunc([]string{"apiVersion", "openapi", "services", "tests", "prompts", "defaultTest"}, func(key string) bool { return top[key] != nil })
 			if !other && slices.ContainsFunc(slices.Collect(maps.Keys(fieldsOf(reflect.TypeFor[Config]()))), func(key string) bool { return top[key] != nil }) {
 				configs = append(configs, top)
 			}
