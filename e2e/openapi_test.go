@@ -52,9 +52,11 @@ func TestOpenAPI_DescribesARunningGateway(t *testing.T) {
 		messages <- body
 	}))
 	t.Cleanup(hook.Close)
-	// It answers the endpoints that the simulator lacks.
-	stub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
+	// It answers the endpoints that the simulator lacks. It fails a chat, so that a job for one waits to be cancelled.
+	stub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("Content-Type", "application/json"); r.URL.Path == "/v1/chat/completions" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
 		_, _ = io.WriteString(w, `{"status": "completed", "choices": [{"text": "Hi", "finish_reason": "stop"}]}`)
 	}))
 	t.Cleanup(stub.Close)
@@ -122,7 +124,7 @@ func (c *apiClient) tryCalls() {
 	for path, body := range map[string]string{
 		"/v1/chat/completions": strings.Replace(chatCall, "{", `{"stream": true, `, 1), "/v1/completions": `{"model": "rare", "prompt": "Hello"}`,
 		"/v1/embeddings": inputCall, "/v1/responses": inputCall, "/v1/responses/compact": rare, "/v1/responses/input_tokens": rare,
-		"/v1/messages": chatCall, "/v1/messages/count_tokens": chatCall,
+		"/v1/messages": chatCall, "/v1/messages/count_tokens": strings.Replace(chatCall, `"max_tokens": 20, `, "", 1),
 		gemini + "generateContent": geminiCall, gemini + "streamGenerateContent?alt=sse": geminiCall, gemini + "countTokens": geminiCall,
 		"/v1beta/models/rare:embedContent": part, "/v1beta/models/rare:batchEmbedContents": `{"requests": [` + part + `]}`,
 	} {
@@ -135,7 +137,7 @@ func (c *apiClient) tryJobs() {
 	equal(c.t, "status", c.expect(200, "GET /v1/jobs/"+id+"?wait=30s", "", withKey...).Get("status").Str, "done")
 	for _, cancel := range []string{"POST /v1/jobs/%s/cancel", "DELETE /v1/jobs/%s"} {
 		job := `{"url": "/v1/chat/completions", "due": "20d", "lane": "off_peak", "custom_id": "a", "tags": {"k": "v"}, "body": ` + chatCall + `}`
-		id = c.expect(202, "POST /v1/jobs", job, withKey...).Get("id").Str
+		id = c.expect(202, "POST /v1/jobs", strings.Replace(job, "assistant", "rare", 1), withKey...).Get("id").Str
 		c.expect(200, fmt.Sprintf(cancel, id), "", withKey...)
 	}
 	c.expect(200, "GET /v1/jobs", "", withKey...)

@@ -81,7 +81,7 @@ func newMetrics(t testing.TB) *Metrics {
 		Pressure: func() Pressure {
 			return Pressure{
 				OpenBreakers: map[config.Target]bool{{Provider: "p", Model: "m"}: true}, Queues: map[string]Queue{"p": {4, 3, 2}},
-				Refusals: map[string]map[string]int64{"web": {"key_spend_limit": 5}},
+				Refusals: map[string]map[string]int64{"batch": {"key_spend_limit": 5}},
 			}
 		},
 		Jobs:  func(context.Context) (*JobCounts, error) { return someJobs, nil },
