@@ -18,5 +18,8 @@ func TestKeys_CountsOutlastAReloadThatRotatesTheSecret(t *testing.T) {
 		contains(g, s.do(chat.plain, body, rotated).body, "spend_usd: 0.015/week")
 		s.reload(limited("spend_usd: 1/w"))
 		equal(g, "with a higher limit", s.do(chat.plain, body, webKey).status, 200)
+		for _, code := range []string{"key_concurrency_limit", "key_spend_limit"} {
+			contains(g, s.do("GET /metrics", "").body, `hourgate_key_refusals_total{code="`+code+`",key="web"} 1`+"\n")
+		}
 	})
 }
