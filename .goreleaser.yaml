@@ -21,7 +21,7 @@ archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
     wrap_in_directory: true
-    files: [LICENSE, README.md, docs, deploy/completions, deploy/systemd]
+    files: [LICENSE, README.md, docs, deploy/completions, deploy/systemd, deploy/prometheus, deploy/grafana, deploy/openapi.yaml, deploy/hourgate.schema.json]
 
 checksum:
   name_template: checksums.txt
