@@ -6,7 +6,9 @@ COPY go.mod go.sum ./
 COPY cmd cmd
 COPY causal causal
 COPY internal internal
-ARG TARGETARCH VERSION COMMIT
+ARG TARGETARCH
+ARG VERSION
+ARG COMMIT
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /out/usr/bin/hourgate -ldflags "-s -w \
     -X github.com/hourgate/hourgate/internal/cli.version=$VERSION \
