@@ -132,6 +132,7 @@ type debian struct{ *container }
 const fakeSystemctl = `#!/bin/sh
 case "$*" in
 *start* | *stop* | *daemon-reload*) echo "$*" >>/run/asked ;;
+*is-active*) exit 3 ;;
 *) SYSTEMD_OFFLINE=1 exec /usr/bin/systemctl "$@" ;;
 esac
 `

@@ -14,7 +14,6 @@ import (
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
-	"github.com/cilium/ebpf/rlimit"
 	"golang.org/x/sys/unix"
 )
 
@@ -74,7 +73,8 @@ func explain(err error) error {
 
 func (s *session) createTables() error {
 	// Kernels before 5.11 count maps against this process's limit. Whoever may trace there can raise it.
-	_ = rlimit.RemoveMemlock()
+	// Package rlimit would call bpf(2) at the start of every command, for which a seccomp filter may kill it.
+	_ = unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY})
 	for _, t := range []struct {
 		m          **ebpf.Map
 		kind       ebpf.MapType
