@@ -21,7 +21,12 @@ archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
     wrap_in_directory: true
+<<<<<<< HEAD
     files: [LICENSE, README.md, docs, deploy/completions, deploy/systemd, deploy/prometheus, deploy/grafana, deploy/openapi.yaml, deploy/hourgate.schema.json]
+=======
+    # Not all of deploy/, where a .env may hold secrets.
+    files: [LICENSE, README.md, docs, "deploy/*.{json,yaml}", "deploy/{completions,grafana,kubernetes,nginx,prometheus,systemd}/*"]
+>>>>>>> b2954ab (Ship the schemas, and the files for Prometheus, Grafana and nginx)
 
 checksum:
   name_template: checksums.txt
@@ -48,6 +53,11 @@ nfpms:
       - {src: deploy/deb/copyright, dst: /usr/share/doc/hourgate/copyright}
       - {src: README.md, dst: /usr/share/doc/hourgate/README.md}
       - {src: docs, dst: /usr/share/doc/hourgate/docs}
+      - {src: deploy/hourgate.schema.json, dst: /usr/share/doc/hourgate/deploy/}
+      - {src: deploy/openapi.yaml, dst: /usr/share/doc/hourgate/deploy/}
+      - {src: deploy/grafana/hourgate.json, dst: /usr/share/doc/hourgate/deploy/grafana/}
+      - {src: deploy/nginx/hourgate.conf, dst: /usr/share/doc/hourgate/deploy/nginx/}
+      - {src: deploy/prometheus/rules.yml, dst: /usr/share/doc/hourgate/deploy/prometheus/}
     scripts:
       postinstall: deploy/deb/postinst
       preremove: deploy/deb/prerm

@@ -79,6 +79,13 @@ func doesItsJob(t *testing.T, command func(args ...string) *exec.Cmd) {
 	equal(t, "outcome", gjson.Get(outputOf(t, command("requests", "--json", id)), "outcome").Str, "ok")
 }
 
+func shipsTheExtras(t *testing.T, dir string) {
+	for _, file := range []string{"docs/install.md", "docs/images/dashboard.png", "deploy/hourgate.schema.json", "deploy/openapi.yaml",
+		"deploy/grafana/hourgate.json", "deploy/nginx/hourgate.conf", "deploy/prometheus/rules.yml"} {
+		equal(t, file+" is as in the checkout", textOf(t, dir+"/"+file) == textOf(t, "../"+file), true)
+	}
+}
+
 func installedAt(t *testing.T, program string) func(...string) *exec.Cmd {
 	dir := t.TempDir()
 	return func(args ...string) *exec.Cmd {
@@ -112,7 +119,7 @@ func TestRelease_Packages(t *testing.T) {
 		isolate(t)
 		dir := t.TempDir()
 		outputOf(t, inDir(dir, "tar", "-xzf", theFile(t, dist+"/*.tar.gz")))
-		theFile(t, dir+"/*/docs/install.md")
+		shipsTheExtras(t, theFile(t, dir+"/*"))
 		doesItsJob(t, installedAt(t, theFile(t, dir+"/*/hourgate")))
 	})
 	t.Run("deb", func(t *testing.T) {
@@ -150,7 +157,7 @@ func newDebian(t *testing.T) debian {
 		mkdir -p root/run/systemd/system root/run/bin`))
 	d := debian{&container{t: t, root: dir + "/root", dir: "/tmp", env: []string{"PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin"}}}
 	d.write("/run/bin/systemctl", fakeSystemctl)
-	d.sh("chmod +x /run/bin/systemctl; rm -f /usr/sbin/policy-rc.d") // a container's image may forbid starting services
+	d.sh("chmod +x /run/bin/systemctl; rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/*") // an image may forbid services and docs
 	return d
 }
 
@@ -171,6 +178,7 @@ func testDeb(t *testing.T, deb string) {
 	contains(t, "installing", d.dpkg("-i first.deb"), "start hourgate.service")
 	equal(t, "the service", d.sh("systemctl is-enabled hourgate"), "enabled")
 	equal(t, "complaints about the unit", d.sh("systemd-analyze verify --man=no /lib/systemd/system/hourgate.service"), "")
+	shipsTheExtras(t, d.root+"/usr/share/doc/hourgate")
 	const modes = "stat -c '%a %U:%G' /etc/hourgate /etc/hourgate/hourgate.env /var/lib/hourgate | xargs"
 	const private = "750 root:hourgate 600 root:root 700 hourgate:hourgate"
 	equal(t, "modes", d.sh(modes), private)
