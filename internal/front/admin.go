@@ -28,7 +28,9 @@ func (f *front) serveAdmin(x *exchange) {
 	path, reads := r.URL.Path, r.Method == http.MethodGet || r.Method == http.MethodHead
 	switch {
 	case g.cfg.AdminListen != "" && !g.onAdminPort(r):
-		x.refuse(notFound(r))
+		why := notFound(r)
+		why.Message += "; the dashboard and /metrics are on the port of admin_listen"
+		x.refuse(why)
 	case path == "/login" && r.Method == http.MethodPost:
 		g.signIn(w, r)
 	case path == "/logout" && r.Method == http.MethodPost:
