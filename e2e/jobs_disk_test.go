@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -21,9 +22,14 @@ func (h home) startCramped(t *testing.T, blocks int) *server {
 // startUnder runs `hourgate serve` under one of ulimit's limits.
 func (h home) startUnder(t *testing.T, limit string) *server {
 	addr := "127.0.0.1:" + testkit.FreePort(t)
-	cmd := h.command(context.WithoutCancel(t.Context()), "serve", "--listen", addr)
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, cmd.Args...)
+	cmd := under(h.command(context.WithoutCancel(t.Context()), "serve", "--listen", addr), limit)
 	return &server{testkit.StartServer(t, cmd, "http://"+addr+"/readyz"), h, "http://" + addr}
+}
+
+// under has a command run with the arguments of ulimit.
+func under(cmd *exec.Cmd, limit string) *exec.Cmd {
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, cmd.Args...)
+	return cmd
 }
 
 func (s *server) send(t *testing.T, method, path, body string) (status int, reply string) {

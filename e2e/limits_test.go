@@ -47,10 +47,28 @@ func sizedReplies(w http.ResponseWriter, r *http.Request) {
 		body = io.MultiReader(
 			strings.NewReader(`data: {"choices":[{"index":0,"delta":{"content":"hi"}}]}`+"\n\n"),
 			padded(`data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}],"pad":"`, size, "\"}\n\n"), strings.NewReader("data: [DONE]\n\n"))
+	case "opening", "text":
+		w.Header().Set("Content-Type", "text/event-stream")
+		sendEvents(w, kind, size)
+		return
 	default:
 		body = padded(`{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}],"pad":"`, size, `"}`)
 	}
 	_, _ = io.Copy(w, body)
+}
+
+// sendEvents sends size bytes of an answer's text, or of events with no token and then an error.
+func sendEvents(w io.Writer, kind string, size int64) {
+	event, last := `data: {"choices":[{"index":0,"delta":{"content":"%s"}}]}`+"\n\n", `{"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`
+	if kind == "opening" {
+		event, last = `data: {"choices":[],"pad":"%s"}`+"\n\n", `{"error":{"message":"busy","code":"server_is_overloaded"}}`
+	}
+	for one := fmt.Appendf(nil, event, block); size >= int64(len(one)); size -= int64(len(one)) {
+		if _, err := w.Write(one); err != nil {
+			return
+		}
+	}
+	fmt.Fprintf(w, "data: %s\n\ndata: [DONE]\n\n", last)
 }
 
 // A tail keeps the end of what is written to it.
@@ -72,6 +90,12 @@ func bomb(t *testing.T, compressor func(io.Writer) io.WriteCloser) io.Reader {
 	return bytes.NewReader(bytes.Repeat(one.Bytes(), 256))
 }
 
+// windowed returns a small call as a zstd frame that asks for a window of 2^bits bytes (RFC 8878, 3.1.1).
+func windowed(bits byte) io.Reader {
+	const call = `{"model":"m"}`
+	return bytes.NewReader(append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, (bits - 10) << 3, byte(len(call))<<3 | 1, 0, 0}, call...))
+}
+
 type limitCase struct {
 	name   string
 	body   io.Reader
@@ -80,12 +104,17 @@ type limitCase struct {
 	says   string
 }
 
-func (c limitCase) try(t *testing.T, s *server) {
-	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.url+"/v1/chat/completions", c.body)
+func (c limitCase) try(t *testing.T, s *server) { c.tryAt(t, s, "POST /v1/chat/completions") }
+
+// tryAt sends the case as "METHOD /path".
+func (c limitCase) tryAt(t *testing.T, s *server, line string) {
+	method, path, _ := strings.Cut(line, " ")
+	req, _ := http.NewRequestWithContext(t.Context(), method, s.url+path, c.body)
 	if name, value, _ := strings.Cut(c.header, ": "); name != "" {
 		req.Header.Set(name, value)
 	}
-	resp, err := (&http.Client{Transport: new(http.Transport), Timeout: patience}).Do(req)
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	resp, err := (&http.Client{Transport: new(http.Transport), CheckRedirect: stay, Timeout: 2 * patience}).Do(req)
 	if err != nil {
 		t.Errorf("%s: %v", c.name, err)
 		return
@@ -93,6 +122,7 @@ func (c limitCase) try(t *testing.T, s *server) {
 	defer resp.Body.Close()
 	var end tail
 	_, _ = io.Copy(&end, resp.Body) // a 431 ends with the connection
+	end.text = append(end.text, resp.Header.Get("Location")...)
 	if resp.StatusCode != c.status || !strings.Contains(string(end.text), c.says) {
 		t.Errorf("%s: got %d %s, want %d with %q", c.name, resp.StatusCode, end.text, c.status, c.says)
 	}
@@ -102,7 +132,7 @@ func startCapped(t *testing.T, mebibytes int, settings string) *server {
 	provider := httptest.NewServer(http.HandlerFunc(sizedReplies))
 	t.Cleanup(provider.Close)
 	h := newHome(t)
-	text := fmt.Appendf(nil, "providers: {p: {base_url: %q}}\n%s", provider.URL, settings)
+	text := fmt.Appendf(nil, "providers: {p: {base_url: %q, speaks: [chat]}}\n%s", provider.URL, settings)
 	check(t, os.WriteFile(filepath.Join(string(h), "hourgate.yaml"), text, 0o600))
 	return h.startUnder(t, fmt.Sprint("-d ", mebibytes<<10))
 }
@@ -110,7 +140,7 @@ func startCapped(t *testing.T, mebibytes int, settings string) *server {
 func TestLimits_OfARequest_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 	t.Parallel()
 	const maxBody = 4 << 20
-	s := startCapped(t, 512, "max_body: 4MiB")
+	s := startCapped(t, 512, "max_body: 4MiB\nroutes: {pair: {targets: [p/a, p/b], strategy: ordered}}")
 	call := func(more string) io.Reader { return strings.NewReader(`{"model":"m"` + more + "}") }
 	named := func(n int) io.Reader { return padded(`{"model":"`, int64(n+len(`{"model":""}`)), `"}`) }
 	nested := func(n int) io.Reader { return call(`,"a":` + strings.Repeat("[", n-1) + strings.Repeat("]", n-1)) }
@@ -121,6 +151,7 @@ func TestLimits_OfARequest_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 		}
 		return all.String()
 	}
+	pair := func() io.Reader { return strings.NewReader(`{"model":"pair","stream":true}`) }
 	x := func(n int) string { return strings.Repeat("x", n) }
 	gzipped := bomb(t, func(w io.Writer) io.WriteCloser { z, _ := gzip.NewWriterLevel(w, gzip.BestCompression); return z })
 	zstded := bomb(t, func(w io.Writer) io.WriteCloser { z, _ := zstd.NewWriter(w); return z })
@@ -130,6 +161,7 @@ func TestLimits_OfARequest_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 		{"an endless body", padded(`{"model":"m","a":"`, endless, ""), "", 413, "limit of 4.0 MiB (max_body)"},
 		{"gzip", gzipped, "Content-Encoding: gzip", 413, "max_body"},
 		{"zstd", zstded, "Content-Encoding: zstd", 413, "max_body"},
+		{"a wide zstd window", windowed(40), "Content-Encoding: zstd", 400, "window is over the limit of 128 MiB"},
 		{"nesting", nested(512), "", 200, "stop"},
 		{"deep nesting", nested(2_000_000), "", 400, "512"},
 		{"fields", call(numbered(`,"f%d":0`, 1023)), "", 200, "stop"},
@@ -143,6 +175,8 @@ func TestLimits_OfARequest_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 		{"a long tag", call(""), "Hourgate-Tags: t=" + x(200_000), 400, "256 bytes"},
 		{"session", call(""), "Hourgate-Session: " + x(256), 200, "stop"},
 		{"a long session", call(""), "Hourgate-Session: " + x(200_000), 400, "256 bytes"},
+		{"opening events", pair(), fmt.Sprint("X-Send: opening ", 8<<20), 503, "provider_error"},
+		{"many opening events", pair(), fmt.Sprint("X-Send: opening ", 512<<20), 200, "busy"},
 		{"a provider's headers", call(""), "X-Send: headers 1000000", 200, "stop"},
 		{"a provider's long headers", call(""), "X-Send: headers 32000000", 502, "header"},
 	} {
@@ -163,6 +197,27 @@ func TestLimits_OfAReply_JustUnderAndFarOverInAGigabyte(t *testing.T) {
 		s := startCapped(t, 1024, "")
 		c.body = strings.NewReader(fmt.Sprintf(`{"model":"m","stream":%t}`, strings.Contains(c.name, "event")))
 		c.try(t, s)
+		check(t, s.Stop())
+	}
+}
+
+func TestLimits_OfAReshapedStream_JustUnderAndFarOver(t *testing.T) {
+	t.Parallel()
+	const assembled, translated = "POST /v1/chat/completions", "POST /v1/responses"
+	for _, c := range []struct {
+		line string
+		limitCase
+	}{
+		{translated, limitCase{"translated", nil, fmt.Sprint("X-Send: text ", 63<<20), 200, `"usage"`}},
+		{translated, limitCase{"translated without end", nil, fmt.Sprint("X-Send: text ", endless), 200, "limit of 64 MiB"}},
+		{assembled, limitCase{"assembled", nil, fmt.Sprint("X-Send: text ", 255<<20), 200, "stop"}},
+		{assembled, limitCase{"assembled without end", nil, fmt.Sprint("X-Send: text ", endless), 502, "limit of 256 MiB"}},
+	} {
+		s := startCapped(t, 2048, "routes: {m: {targets: [p/m], stream_upstream: true}}")
+		if c.body = strings.NewReader(`{"model":"m"}`); c.line == translated {
+			c.body = strings.NewReader(`{"model":"m","stream":true,"store":false,"input":"hi"}`)
+		}
+		c.tryAt(t, s, c.line)
 		check(t, s.Stop())
 	}
 }
