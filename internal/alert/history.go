@@ -1,7 +1,10 @@
 package alert
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
@@ -43,8 +46,7 @@ func (m *Monitor) learn(ctx context.Context, now time.Time) error {
 		return nil
 	}
 	m.learned = now
-	type builders struct{ streams, plain *profile.Builder }
-	targets := map[pacedTarget]*builders{}
+	targets, added := pasts{}, 0
 	f := store.Filter{Since: now.Add(-profile.Memory), Until: profile.HourStart(now, m.zone()), Traffic: true, Operation: record.Generate}
 	for row, err := range m.Store.Rollups(ctx, rollup.Attempts, f) {
 		if err != nil {
@@ -55,18 +57,52 @@ func (m *Monitor) learn(ctx context.Context, now time.Time) error {
 			continue
 		}
 		if targets[t] == nil {
-			targets[t] = &builders{profile.NewBuilder(record.FirstToken, m.zone()), profile.NewBuilder(record.Total, m.zone())}
+			if added++; added%maxPaced == 0 {
+				targets.thin(m.Config)
+			}
+			targets[t] = &past{streams: profile.NewBuilder(record.FirstToken, m.zone()), plain: profile.NewBuilder(record.Total, m.zone())}
 		}
+		targets[t].calls += row.Outcome(record.OK)
 		if row.Stream || row.Samples(record.FirstToken) > 0 { // an import may not say that it streamed
 			targets[t].streams.AddRow(row)
 		} else {
 			targets[t].plain.AddRow(row)
 		}
 	}
+	targets.thin(m.Config)
 	usuals := make(map[pacedTarget]usual, len(targets))
-	for t, b := range targets {
-		usuals[t] = usual{b.streams.Build(now), b.plain.Build(now)}
+	for t, p := range targets {
+		if p.calls > 1 { // a name that came once is not worth a fit
+			usuals[t] = usual{p.streams.Build(now), p.plain.Build(now)}
+		}
 	}
 	m.watcher.learn(usuals)
 	return nil
+}
+
+// maxPaced is how many targets are watched beside those of routes. Clients choose their names, and may never repeat one.
+const maxPaced = 200
+
+type past struct {
+	streams, plain *profile.Builder
+	calls          int64
+}
+
+type pasts map[pacedTarget]*past
+
+// thin keeps the routes' targets, and the busiest of the rest.
+func (p pasts) thin(cfg *config.Config) {
+	routed := map[config.Target]bool{}
+	for _, route := range cfg.Routes {
+		for _, t := range route.Receivers() {
+			routed[t] = true
+		}
+	}
+	rest := slices.DeleteFunc(slices.Collect(maps.Keys(p)), func(t pacedTarget) bool { return routed[t.Target] })
+	slices.SortFunc(rest, func(a, b pacedTarget) int {
+		return cmp.Or(cmp.Compare(p[b].calls, p[a].calls), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Model, b.Model))
+	})
+	for _, t := range rest[min(maxPaced, len(rest)):] {
+		delete(p, t)
+	}
 }
