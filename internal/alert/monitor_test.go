@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -142,6 +143,17 @@ func TestSlow_ARhythmDoesNotFireAndAnIncidentDoes(t *testing.T) {
 			}
 		}
 		equal(g, "subject", tries[0].Data.Subject, "acme/sim-chat")
+	})
+}
+
+func TestSlow_WatchesABusyTargetAmongEverNewNames(t *testing.T) {
+	with(t, func(g *rig) {
+		g.traffic(10*day, good)
+		g.traffic(6*time.Hour, good, func(r *record.Record) { r.Model = fmt.Sprint("passing-", g.made/2) })
+		g.start(provider + ops)
+		g.traffic(time.Hour, bad)
+		g.hears("ops", SlowForHour)
+		equal(g, "targets watched", len(g.monitor.watcher.paces), maxPaced)
 	})
 }
 
