@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"runtime"
 	"strconv"
 	"sync"
@@ -88,6 +89,9 @@ func newCounts() *counts {
 	return c
 }
 
+// liveHeap adds go_gc_heap_live_bytes, in which a leak shows without the garbage around it.
+var liveHeap = collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:bytes$`)}
+
 // ofGateway returns the metrics that no record holds.
 func ofGateway(o MetricsOptions) []prometheus.Collector {
 	constant := func(name, help string, value float64, labels prometheus.Labels) prometheus.Collector {
@@ -97,7 +101,7 @@ func ofGateway(o MetricsOptions) []prometheus.Collector {
 		return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
 	}
 	all := []prometheus.Collector{
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(liveHeap)), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		constant("build_info", "Always 1. The labels name the build.", 1, prometheus.Labels{"version": o.Version, "goversion": runtime.Version()}),
 		counter("records_dropped_total", "Records that the store did not take. The other metrics include them.", o.DroppedRecords),
 	}

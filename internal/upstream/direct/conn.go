@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -20,6 +21,9 @@ const inlineBody = 16 << 10
 // sendGrace is how long after its reply a request may take to be seen as sent.
 const sendGrace = 50 * time.Millisecond
 
+// A connection borrows its writer, since a stream would keep one for minutes after its only use.
+var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
+
 // A conn carries one call at a time.
 type conn struct {
 	pool      *Transport
@@ -27,12 +31,11 @@ type conn struct {
 	socket    net.Conn
 	limited   io.LimitedReader // of socket; it bounds a reply's head
 	in        *bufio.Reader
-	out       *bufio.Writer
 	idleSince time.Time
 }
 
 func newConn(pool *Transport, host string, socket net.Conn) *conn {
-	c := &conn{pool: pool, host: host, socket: socket, limited: io.LimitedReader{R: socket}, out: bufio.NewWriter(socket)}
+	c := &conn{pool: pool, host: host, socket: socket, limited: io.LimitedReader{R: socket}}
 	c.in = bufio.NewReader(&c.limited)
 	return c
 }
@@ -74,10 +77,14 @@ func isLast(resp *http.Response) bool {
 }
 
 func (c *conn) send(req *http.Request) error {
-	err := req.Write(c.out)
+	out := writers.Get().(*bufio.Writer)
+	out.Reset(c.socket)
+	err := req.Write(out)
 	if err == nil {
-		err = c.out.Flush()
+		err = out.Flush()
 	}
+	out.Reset(nil)
+	writers.Put(out)
 	if _, fromSocket := errors.AsType[*net.OpError](err); err != nil && !fromSocket {
 		// The server would wait for the rest, and the caller for the server.
 		_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
