@@ -39,3 +39,26 @@ func TestServe_ReloadsOnSIGHUPAndLogsJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestServe_ReadsAPipedConfigOnce(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	pipe := filepath.Join(string(h), "hourgate.yaml")
+	check(t, syscall.Mkfifo(pipe, 0o600))
+	text := fmt.Appendf(nil, "providers: {p: {base_url: %q}}", startSim(t))
+	go func() { _ = os.WriteFile(pipe, text, 0o600) }() // if it fails, so does the start
+	s := h.start(t, "/readyz", "serve")
+	check(t, s.Signal(syscall.SIGHUP))
+	s.awaitOutput(t, "no config file that can be read again")
+	check(t, s.Stop())
+}
+
+func TestServe_LogsItsLastErrorAsJSON(t *testing.T) {
+	t.Parallel()
+	s := startGateway(t, "{log: {format: json}, providers: {p: {base_url: %q}}}", startSim(t))
+	_, stderr, status := s.run(t, "serve", "--listen", strings.TrimPrefix(s.url, "http://"))
+	var line struct{ Level, Msg string }
+	check(t, json.Unmarshal([]byte(stderr), &line))
+	equal(t, "level and status", fmt.Sprint(line.Level, status), "ERROR3")
+	contains(t, "message", line.Msg, "address already in use")
+}

@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/openai/openai-go/v3"
@@ -95,4 +98,23 @@ func TestServe_SecondSIGTERMCutsAStream(t *testing.T) {
 		t.Error("the SDK saw a clean end")
 	}
 	equal(t, "outcome", s.lastRecord(t).Outcome, record.Cancelled)
+}
+
+func TestServe_OutlivesTheReaderOfItsLog(t *testing.T) {
+	t.Parallel()
+	s := startGateway(t, "providers: {p: {base_url: %q}}", startSim(t))
+	check(t, s.Stop())
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	defer writer.Close()
+	cmd := s.command(t.Context(), "serve", "--listen", strings.TrimPrefix(s.url, "http://"))
+	cmd.Stderr = writer
+	check(t, cmd.Start())
+	_, err = reader.Read(make([]byte, 1)) // it is listening
+	check(t, errors.Join(err, reader.Close()))
+	status, _ := s.send(t, "POST", "/v1/chat/completions", `{"model":"p/m","messages":[{"role":"user","content":"Hello"}]}`)
+	equal(t, "status", status, http.StatusOK)
+	check(t, cmd.Process.Signal(os.Interrupt))
+	check(t, cmd.Wait())
+	equal(t, "records", len(s.records(t)), 1)
 }

@@ -60,8 +60,11 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	if o.AdminListener != nil {
 		defer o.AdminListener.Close()
 	}
-	defer raiseHeapFloor()()
+	paceCollector()
 	db, err := store.OpenToServe(ctx, cfg.StoreAt())
+	if err != nil && ctx.Err() != nil {
+		return nil // it was stopped while it started, which is no failure
+	}
 	if err != nil {
 		return fmt.Errorf("open the store: %w", err)
 	}
@@ -93,7 +96,9 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	in.stopping = ctx.Done()
+	overdue, cutJobs := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutJobs()
+	in.stopping, in.overdue = ctx.Done(), overdue
 	if err := in.apply(ctx, cfg); err != nil {
 		return err
 	}
@@ -106,14 +111,7 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	}()
 	steering.Go(func() { in.followConfig(ctx) })
 	taking, stopTaking := context.WithCancel(context.WithoutCancel(ctx))
-	steering.Go(func() {
-		defer stopTaking()
-		<-ctx.Done()
-		select {
-		case <-time.After(time.Duration(in.shutdown().Delay)):
-		case <-o.Hurry:
-		}
-	})
+	in.background.Go(func() { in.countDown(beside, stopTaking, cutJobs) })
 	o.drain = func() time.Duration { return time.Duration(in.shutdown().Drain - in.shutdown().Delay) }
 	if o.Ready != nil {
 		o.Ready()
@@ -137,6 +135,7 @@ type instance struct {
 
 	current    atomic.Pointer[generation]
 	stopping   <-chan struct{} // closed by the signal to stop
+	overdue    context.Context // done when the drain that follows is over
 	background sync.WaitGroup
 	retiring   sync.WaitGroup // generations that have been replaced
 }
@@ -158,6 +157,22 @@ func (in *instance) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer g.requests.Done()
 	g.handler.ServeHTTP(w, r)
+}
+
+// countDown waits for the signal to stop, and then marks the ends of the delay and of the drain, unless ctx is done first.
+func (in *instance) countDown(ctx context.Context, delayed, drained func()) {
+	<-in.stopping
+	times := in.shutdown()
+	after := func(d config.Duration, mark func()) {
+		select {
+		case <-time.After(time.Duration(d)):
+		case <-in.Hurry:
+		case <-ctx.Done():
+		}
+		mark()
+	}
+	after(times.Delay, delayed)
+	after(times.Drain-times.Delay, drained)
 }
 
 func (in *instance) shutdown() config.Shutdown { return in.current.Load().cfg.Shutdown }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"time"
 
 	"github.com/hourgate/hourgate/internal/jobs"
 	"github.com/hourgate/hourgate/internal/jobs/notify"
@@ -18,31 +17,18 @@ func (g *generation) runJobs(ctx context.Context) (*jobs.Desk, *openaibatch.Serv
 		notifier.Wake()
 		sets.Wake()
 	}
-	o := jobs.Options{Config: g.cfg, Store: g.db, Engine: g.calls, Log: g.Log, Ended: func() { g.current.Load().jobsEnded() }}
+	o := jobs.Options{
+		Config: g.cfg, Store: g.db, Engine: g.calls, Log: g.Log, Stopping: g.stopping, Ended: func() { g.current.Load().jobsEnded() },
+	}
 	if g.runner == nil {
 		g.runner = jobs.NewRunner(o)
 		g.runner.RestoreClock(ctx)
 	} else {
 		g.runner = g.runner.Successor(o)
 	}
-	cut, cutNow := context.WithCancel(context.WithoutCancel(ctx))
 	g.jobCalls.Go(func() {
-		defer cutNow()
 		<-g.turn
-		g.runner.Run(ctx, cut)
-	})
-	g.jobCalls.Go(func() {
-		defer cutNow()
-		select {
-		case <-cut.Done():
-			return
-		case <-g.stopping:
-		}
-		select {
-		case <-cut.Done():
-		case <-g.Hurry:
-		case <-time.After(time.Duration(g.shutdown().Drain)):
-		}
+		g.runner.Run(ctx, g.overdue)
 	})
 	batches := openaibatch.New(g.cfg, g.runner.Desk(), sets, g.Log)
 	g.work(func() { batches.Run(ctx, notifier.Wake) })

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -21,8 +23,17 @@ type reading struct {
 }
 
 func read(file string) reading {
+	if isStream(file) {
+		return reading{err: errors.New("it is no longer a regular file")}
+	}
 	text, err := config.Read(file)
 	return reading{text, err}
+}
+
+// isStream reports whether a file is such as a pipe or a terminal, whose second reading is empty or never ends.
+func isStream(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && !info.Mode().IsRegular()
 }
 
 func (r reading) digest() config.Digest {
@@ -35,7 +46,7 @@ func (r reading) digest() config.Digest {
 // followConfig reloads when it is asked to, and when the file has changed and then stood still, until ctx is done.
 func (in *instance) followConfig(ctx context.Context) {
 	cfg := in.current.Load().cfg
-	hasFile := in.Source != nil && cfg.File != ""
+	hasFile := in.Source != nil && cfg.File != "" && !isStream(cfg.File)
 	var looks <-chan time.Time
 	if hasFile && cfg.Reload.Watch {
 		looks = time.Tick(lookEvery)
@@ -46,7 +57,7 @@ func (in *instance) followConfig(ctx context.Context) {
 			return
 		case <-in.Reload:
 			if !hasFile {
-				in.Log.Warn("there is no config file to reload; to bring one in, restart")
+				in.Log.Warn("there is no config file that can be read again; to bring one in, restart")
 				continue
 			}
 			r := read(cfg.File)
@@ -82,7 +93,7 @@ func (in *instance) successor(old *config.Config, r reading) (*config.Config, er
 	if r.err != nil {
 		return nil, r.err
 	}
-	if len(r.text) == 0 {
+	if len(bytes.TrimSpace(r.text)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
 	source := *in.Source

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 func routedTo(model string) string {
@@ -43,6 +45,7 @@ func TestReload_RefusesABadConfigAndKeepsTheOld(t *testing.T) {
 			{routedTo("n"), "keys: is gone"},
 			{keys, "providers: is gone"},
 			{"", "the file is empty"},
+			{" \r\n", "the file is empty"},
 			{routedTo("n") + keys + "listen: 127.0.0.1:9", "listen: a change to this needs a restart"},
 			{routedTo("n") + keys + "log: {format: json}", "log.format: a change to this needs a restart"},
 			{routedTo("n") + keys + "clock: {max_skew: 7s}", "clock: a change to this needs a restart"},
@@ -224,5 +227,29 @@ func TestReload_SetsTheLevelOfTheLog(t *testing.T) {
 		s.target()
 		synctest.Wait()
 		contains(s.gateway, s.log.String(), "route=assistant provider=p model=m status=200 outcome=ok")
+	})
+}
+
+func TestReload_GoesUnnoticedByThoseWhoWaitForAJob(t *testing.T) {
+	serving(t, routedTo("m"), func(s *served) {
+		const takes = 20_500 * time.Millisecond // which is between two looks at the store
+		s.play("application/json", step{int(takes.Milliseconds()), withUsage(chat.whole, 0)})
+		began := time.Now()
+		job := s.do(chat.plain, chat.body, "Prefer: respond-async").header.Get("Location")
+		wait := func() <-chan reply { return s.begin("GET "+job, "", "Prefer: wait=60") }
+		before := wait()
+		s.reload(routedTo("m") + "#")
+		for _, waiter := range []<-chan reply{wait(), before} {
+			equal(s.gateway, "status", gjson.Get((<-waiter).body, "status").Str, "done")
+			equal(s.gateway, "told at once", time.Since(began) < takes+200*time.Millisecond, true)
+		}
+	})
+}
+
+func TestReload_DoesNotOpenTheMetrics(t *testing.T) {
+	serving(t, routedTo("m")+"metrics_token: scraper-secret", func(s *served) {
+		s.reload(routedTo("m"))
+		contains(s.gateway, s.log.String(), "metrics_token: is gone")
+		equal(s.gateway, "status", s.do("GET /metrics", "").status, 401)
 	})
 }

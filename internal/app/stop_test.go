@@ -1,9 +1,15 @@
 package app
 
 import (
+	"context"
+	"log/slog"
+	"os"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/testkit/memnet"
 )
 
 func TestStop_FailsReadinessThenDrainsAndFlushes(t *testing.T) {
@@ -39,5 +45,36 @@ func TestProbes_PassWhateverHostTheyName(t *testing.T) {
 		for path, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/": 403, "/v1/models": 403} {
 			equal(g, path, g.do("GET "+path, "", "Host: 10.1.2.3:8484").status, want)
 		}
+	})
+}
+
+func TestStop_AtAnyMomentOfTheStartIsNoFailure(t *testing.T) {
+	t.Parallel()
+	cfg, err := config.Parse([]byte(routedTo("m")), config.Options{File: "hourgate.yaml", Data: t.TempDir(), Env: os.LookupEnv})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for step := range 30 {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(step*step)*20*time.Microsecond)
+		listener := memnet.Listen()
+		if err := Run(ctx, cfg, Options{Listener: listener, Dial: listener.Dial, Log: slog.New(slog.DiscardHandler)}); err != nil {
+			t.Error(err)
+		}
+		cancel()
+	}
+}
+
+func TestStop_GivesJobsTheDrainOfTheLastConfigAndAnswersTheirWaiters(t *testing.T) {
+	serving(t, routedTo("m"), func(s *served) {
+		s.play("application/json", step{3_600_000, withUsage(chat.whole, 0)})
+		job := s.do(chat.plain, chat.body, "Prefer: respond-async").header.Get("Location")
+		waiter := s.begin("GET "+job, "", "Prefer: wait=60")
+		s.reload(routedTo("m") + "shutdown: {delay: 5s, drain: 2m}")
+		signalled := time.Now()
+		s.stop()
+		contains(s.gateway, (<-waiter).body, `"running"`)
+		equal(s.gateway, "the waiter is answered after", time.Since(signalled), 0)
+		s.running.Wait()
+		equal(s.gateway, "the job is cut after", time.Since(signalled), 2*time.Minute)
 	})
 }

@@ -83,7 +83,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "hourgate:", err)
+	g.tell(slog.LevelError, "hourgate: ", err.Error())
 	if errors.As(err, new(notHeld)) {
 		return exitNotHeld
 	}

@@ -67,6 +67,7 @@ func (g *globals) logAs(settings config.Log) *slog.LevelVar {
 	g.level.Set(slog.Level(settings.Level))
 	if settings.Format == config.JSONLog {
 		g.jsonLog = slog.New(slog.NewJSONHandler(g.err, &slog.HandlerOptions{Level: &g.level}))
+		slog.SetDefault(g.jsonLog) // for libraries, such as net/http, that write to the standard logger
 	}
 	return &g.level
 }
@@ -111,6 +112,8 @@ func (g *globals) listen(ctx context.Context, addr string, run func(ctx context.
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
+	// Ctrl-C also ends whatever reads a piped log. The next line would then kill the process in the middle of its drain.
+	signal.Ignore(syscall.SIGPIPE)
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -125,10 +128,11 @@ func (g *globals) listen(ctx context.Context, addr string, run func(ctx context.
 		}
 		switch heard {
 		case 0:
+			stop() // first, since a log that nobody reads can block
 			g.tell(slog.LevelInfo, "", "Stopping once open calls have finished. Interrupt again to cut them.")
-			stop()
 		case 1:
 			close(hurry)
+			signal.Stop(signals) // so that a third ends the process, whatever it waits for
 		}
 	}
 }

@@ -99,6 +99,7 @@ func (c *Config) CheckSuccessor(next *Config) error {
 	}
 	lost("keys", len(c.Keys) > 0 && len(next.Keys) == 0)
 	lost("admin_token", c.AdminToken != "" && next.AdminToken == "")
+	lost("metrics_token", c.MetricsToken != "" && next.MetricsToken == "" && next.AdminToken == "")
 	lost("providers", !c.unlisted && next.unlisted)
 	return errors.Join(faults...)
 }

@@ -54,13 +54,18 @@ type Desk struct {
 	clock  *causal.Clock
 	runner *Runner // nil unless this process has one
 
+	*lobby
+}
+
+// A lobby has the clients who wait for jobs. It outlasts a reload, as their jobs do.
+type lobby struct {
 	mu      sync.Mutex
 	waiters map[string]*waiter // by job
 }
 
 // NewDesk returns a Desk whose jobs wait for whichever server runs on its store. It checks no model's name.
 func NewDesk(cfg *config.Config, db *store.Store) *Desk {
-	return &Desk{cfg: cfg, db: db, clock: new(causal.Clock), waiters: map[string]*waiter{}}
+	return &Desk{cfg: cfg, db: db, clock: new(causal.Clock), lobby: &lobby{waiters: map[string]*waiter{}}}
 }
 
 // Refuse is [Refuse] for a server, whose log gets the cause of a failure.
@@ -248,7 +253,7 @@ func (k *Desk) Await(ctx context.Context, id string, most time.Duration) (*store
 	}
 }
 
-func (k *Desk) join(id string) *waiter {
+func (k *lobby) join(id string) *waiter {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.waiters[id] == nil {
@@ -258,7 +263,7 @@ func (k *Desk) join(id string) *waiter {
 	return k.waiters[id]
 }
 
-func (k *Desk) leave(id string, w *waiter) {
+func (k *lobby) leave(id string, w *waiter) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if w.users--; w.users == 0 && k.waiters[id] == w {
@@ -267,7 +272,7 @@ func (k *Desk) leave(id string, w *waiter) {
 }
 
 // ended wakes those who wait for a job.
-func (k *Desk) ended(id string) {
+func (k *lobby) ended(id string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if w := k.waiters[id]; w != nil {

@@ -29,6 +29,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Ended, if set, is called when a job or a set may have ended. It must not block.
 	Ended func()
+	// Stopping is closed when the process is to stop. Clients who wait for a job then get it as it is.
+	Stopping <-chan struct{}
 }
 
 // A Runner plans and runs the jobs of a store. Several processes may each have one.
@@ -36,7 +38,6 @@ type Runner struct {
 	Options
 	desk    *Desk
 	planner *planner
-	stopped chan struct{}
 	workers sync.WaitGroup
 	*workload
 }
@@ -83,10 +84,14 @@ func newHolder() string {
 
 // Successor returns a Runner for another config, to be run once r's context is done. The calls
 // that r still has to finish count against its limits, and it can cancel them.
-func (r *Runner) Successor(o Options) *Runner { return newRunner(o, r.workload) }
+func (r *Runner) Successor(o Options) *Runner {
+	next := newRunner(o, r.workload)
+	next.desk.lobby = r.desk.lobby
+	return next
+}
 
 func newRunner(o Options, w *workload) *Runner {
-	r := &Runner{Options: o, desk: NewDesk(o.Config, o.Store), stopped: make(chan struct{}), workload: w}
+	r := &Runner{Options: o, desk: NewDesk(o.Config, o.Store), workload: w}
 	r.desk.clock = o.Engine.Clock()
 	r.desk.runner, r.planner = r, &planner{Options: &r.Options, holder: r.holder, outlooks: newOutlooks(&r.Options)}
 	return r
@@ -101,7 +106,6 @@ func (r *Runner) Run(ctx, cut context.Context) {
 	work, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(cut, func() { stop(upstream.ErrStopping) })()
 	defer stop(nil)
-	context.AfterFunc(ctx, func() { close(r.stopped) })
 	r.warn(ctx, "take up open batches", r.Store.HurryBatches(time.Now()))
 	r.workers.Go(func() { r.keepPlanning(ctx) })
 
@@ -232,5 +236,5 @@ func (r *Runner) stopping() <-chan struct{} {
 	if r == nil {
 		return nil
 	}
-	return r.stopped
+	return r.Stopping
 }
