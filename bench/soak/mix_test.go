@@ -40,21 +40,21 @@ providers:
   chat: {base_url: URL/first/v1, api_key: key-EDITION, speaks: [chat]}
   responses: {base_url: URL/first/v1, api_key: key-EDITION, speaks: [responses]}
   messages: {base_url: URL/first/v1, api_key: key-EDITION, speaks: [messages]}
-  gemini: {base_url: URL/first/v1beta, api_key: key-EDITION, speaks: [gemini]}
+  gem: {base_url: URL/first/v1beta, api_key: key-EDITION, speaks: [gemini]}
   narrow: {base_url: URL/first/v1, api_key: narrow, speaks: [chat], max_concurrent: SLOTS, max_queue: 4}
   spare: {base_url: URL/spare/v1, api_key: spare, speaks: [chat, responses, messages, gemini]}
 models:
   chat/m: &priced {price: {input: 1.EDITION, cached: 0.1, output: 4}}
   responses/gpt-5-mini: *priced
   messages/m: *priced
-  gemini/m: *priced
+  gem/m: *priced
   narrow/m: *priced
   spare/m: *priced
 routes:
   chat: {targets: [chat/m], fallbacks: [spare/m], timeouts: &timeouts {first_token: TIMEOUT, stall: TIMEOUT, total: TIMEOUT}, slo: {target: 95%, total: TIMEOUT}}
   responses: {targets: [responses/gpt-5-mini], fallbacks: [spare/m], timeouts: *timeouts, now: true}
   messages: {targets: [messages/m], fallbacks: [spare/m], timeouts: *timeouts, cache: {mark: true, prewarm: true}}
-  gemini: {targets: [gemini/m], fallbacks: [spare/m], timeouts: *timeouts, stream_upstream: true}
+  gemini: {targets: [gem/m], fallbacks: [spare/m], timeouts: *timeouts, stream_upstream: true}
   hedged: {targets: [chat/m, spare/m], timeouts: *timeouts, hedge: 10%}
   narrow: {targets: [narrow/m], timeouts: *timeouts}
 jobs: {poll: 1m}

@@ -44,7 +44,7 @@ models:
   anthropic/m: {price: {input: 1, output: 10}}
 `
 
-// TestMain tunes the collector once, or else each of many gateways would clear a ballast of its own.
+// TestMain has the collector run seldom, since many gateways share this process.
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(800)
 	must(0, os.Setenv("GOGC", "800"))
