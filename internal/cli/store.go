@@ -131,7 +131,7 @@ func (g *globals) storeCopy() *cobra.Command {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		c := copied{From: store.Name(source), To: store.Name(target)}
-		if c.Tables, err = copyStore(ctx, source, target); err != nil {
+		if c.Tables, err = g.copyStore(ctx, source, target); err != nil {
 			return err
 		}
 		return g.printCopied(c, "Copied", *asJSON)
@@ -156,10 +156,11 @@ func placeOf(flag, where string, cfg *config.Config) (at address.Address, err er
 	return at, nil
 }
 
-func copyStore(ctx context.Context, source, target address.Address) ([]store.Table, error) {
+func (g *globals) copyStore(ctx context.Context, source, target address.Address) ([]store.Table, error) {
 	var db *store.Store
 	info, err := os.Stat(source.Main)
-	if err == nil && !info.IsDir() {
+	isBackup := err == nil && !info.IsDir()
+	if isBackup {
 		db, err = store.OpenFile(ctx, source.Main)
 	} else {
 		db, err = store.OpenReadOnly(ctx, source)
@@ -170,7 +171,12 @@ func copyStore(ctx context.Context, source, target address.Address) ([]store.Tab
 		return nil, failed(err)
 	}
 	defer db.Close()
+	written := watchWrites(ctx, db)
 	tables, err := db.Copy(ctx, target)
+	if err == nil && !isBackup && written() {
+		fmt.Fprintf(g.err, "warning: %s is still being written. What came after the copy began is not in it, and both stores "+
+			"would run the jobs that wait. Stop its servers, and copy again to an empty store.\n", printable(store.Name(source)))
+	}
 	if errors.Is(err, store.ErrNotEmpty) {
 		return nil, fmt.Errorf("%w; nothing was changed. Copy to a new directory, database or search_path", err)
 	}
