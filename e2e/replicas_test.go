@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -55,6 +54,9 @@ type replica struct {
 	killed     bool
 }
 
+// holds is the condition that a row's lease is r's.
+func (r *replica) holds() string { return fmt.Sprintf(`holder LIKE '%%/%d/%%'`, r.pid) }
+
 // A drill is three replicas behind nginx, on PostgreSQL, under traffic, while things go wrong.
 type drill struct {
 	*testing.T
@@ -74,19 +76,31 @@ type drill struct {
 	orders  []order
 }
 
-// The two mostly wait, so they share one of the places for parallel tests.
 func TestReplicas_OutlastAKillAndTheirDatabases(t *testing.T) {
 	t.Parallel()
-	var both sync.WaitGroup
-	defer both.Wait()
-	both.Go(func() { t.Run("PostgreSQL", func(t *testing.T) { runDrill(t, false, 0) }) })
+	withEachEngine(t, func(t *testing.T, inClickHouse bool) { runDrill(t, inClickHouse, time.Second) })
 }
 
-// runDrill has the engine that holds the records away for a time. PostgreSQL is restarted in any case.
+// withEachEngine runs the two at once. They mostly wait, so they share one of the places for parallel tests.
+func withEachEngine(t *testing.T, test func(t *testing.T, inClickHouse bool)) {
+	var both sync.WaitGroup
+	for _, engine := range []string{"PostgreSQL", "ClickHouse"} {
+		both.Go(func() { t.Run(engine, func(t *testing.T) { test(t, engine == "ClickHouse") }) })
+	}
+	both.Wait()
+}
+
+// runDrill restarts PostgreSQL, and then crashes the engine that holds the records and keeps it away for a time.
 func runDrill(t *testing.T, inClickHouse bool, away time.Duration) (dropped int, lastMoments time.Duration) {
 	d := &drill{T: t, postgres: testkit.StartPostgres(t)}
 	url := d.postgres.NewURL()
 	d.stores = fmt.Sprintf("url: %q", url)
+	crash := func() { d.without(func() { d.postgres.Crash(); time.Sleep(away); d.postgres.Start() }) }
+	if inClickHouse {
+		records := testkit.StartClickHouse(t)
+		d.stores += fmt.Sprintf(", records: %q", records.NewURL())
+		crash = func() { records.Crash(); time.Sleep(away); records.Start() }
+	}
 	d.begin(url)
 	stopTraffic := d.startTraffic()
 	defer stopTraffic()
@@ -97,24 +111,22 @@ func runDrill(t *testing.T, inClickHouse bool, away time.Duration) (dropped int,
 	dead := d.killThePlanner()
 	living := slices.DeleteFunc(slices.Clone(d.up), func(r *replica) bool { return r == dead })
 	d.startLongJobs()
-	d.without(d.postgres.Restart)
-	if !inClickHouse && away > 0 {
-		d.without(func() { d.postgres.Crash(); time.Sleep(away); d.postgres.Start() })
-	}
 	d.spendAll(living[0])
-	await(t, "another planner", func() bool { return slices.Contains(living, d.planner()) })
-	await(t, "the dead replica's jobs to be taken up", func() bool {
-		return d.count(`jobs WHERE state = 'running' AND holder LIKE '%/`+strconv.Itoa(dead.pid)+`/%'`) == 0
+	d.without(d.postgres.Restart)
+	crash()
+	d.await("another planner", func() bool { return slices.Contains(living, d.planner()) })
+	d.await("the dead replica's jobs to be taken up", func() bool {
+		return d.count(`jobs WHERE state = 'running' AND `+dead.holds()) == 0
 	})
 	close(d.outside.release)
 	d.wantNothingLeft(living[1])
-	await(t, "the alert", func() bool { return d.count(`alert_messages WHERE state = 'delivered'`) > 0 })
+	d.await("the alert", func() bool { return d.count(`alert_messages WHERE state = 'delivered'`) > 0 })
 
 	for _, r := range append([]*replica{dead}, living...) {
 		d.roll(r)
 	}
 	stopTraffic()
-	await(t, "every job to end and be told of", func() bool {
+	d.await("every job to end and be told of", func() bool {
 		return d.count(`jobs WHERE ended_at = 0`)+d.count(`job_messages WHERE state = 'waiting'`) == 0
 	})
 	ended := d.endedJobs()
@@ -162,20 +174,35 @@ func (d *drill) launch(addr string) *replica {
 }
 
 func (d *drill) awaitReady(r *replica) {
-	await(d.T, r.name+" to be ready", func() bool { return d.get(r.url+"/readyz", "") != "" })
+	d.await(r.name+" to be ready", func() bool { return d.get(r.url+"/readyz", "") != "" })
 }
 
-// startTraffic sends calls and jobs by the clock, whatever becomes of earlier ones.
+// startTraffic has three clients make calls and one submit jobs. Each waits for its answer, so a busy machine gets less to do.
 func (d *drill) startTraffic() (stop func()) {
 	ctx, cancel := context.WithCancel(d.Context())
-	d.clients.Go(func() {
-		kinds := []string{plainCall, streamCall, easyJob, plainCall, streamCall, plainCall, streamCall, easyJob, plainCall, streamCall, bumpyJob}
-		for i := 0; ctx.Err() == nil; i++ {
-			d.order(kinds[i%len(kinds)])
-			time.Sleep(30 * time.Millisecond)
-		}
-	})
+	client := func(pause time.Duration, kinds ...string) {
+		d.clients.Go(func() {
+			for i := 0; ctx.Err() == nil; i++ {
+				d.note(placeOrder(d.nginx, "app-secret", d.word(kinds[i%len(kinds)])))
+				time.Sleep(pause)
+			}
+		})
+	}
+	client(0, plainCall)
+	client(0, streamCall)
+	client(0, plainCall, streamCall)
+	client(250*time.Millisecond, bumpyJob, easyJob, easyJob)
 	return func() { cancel(); d.clients.Wait() }
+}
+
+// await allows for leases to lapse, and for a dozen processes on a busy machine.
+func (d *drill) await(what string, done func() bool) {
+	d.Helper()
+	for start := time.Now(); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Since(start) > 4*patience {
+			d.Fatalf("gave up waiting for %s", what)
+		}
+	}
 }
 
 func (d *drill) word(kind string) string { return fmt.Sprint(kind, d.words.Add(1)) }
@@ -203,7 +230,7 @@ func (d *drill) count(rows string) (n int) {
 // planner returns the replica that last had the lease, or nil.
 func (d *drill) planner() *replica {
 	for _, r := range d.up {
-		if d.count(`leases WHERE name = 'planner' AND holder LIKE '%/`+strconv.Itoa(r.pid)+`/%'`) == 1 {
+		if d.count(`leases WHERE name = 'planner' AND `+r.holds()) == 1 {
 			return r
 		}
 	}
@@ -212,12 +239,16 @@ func (d *drill) planner() *replica {
 
 // killThePlanner does so in the middle of a job's call and of a stream.
 func (d *drill) killThePlanner() (r *replica) {
-	await(d.T, "a planner", func() bool {
+	d.await("a planner", func() bool {
 		r = d.planner()
 		return r != nil && d.count(`jobs WHERE state = 'done' AND tries > 1`) > 0
 	})
 	d.outside.locked(func() bool { d.outside.holdFor = r.name; return true })
-	await(d.T, "calls to cut off", func() bool {
+	d.await("calls to cut off", func() bool {
+		// Jobs are sent straight to it, since nginx spares a replica whose stream is held.
+		if !d.outside.locked(func() bool { return d.outside.held[easyJob] }) {
+			d.note(placeOrder(r.url, "app-secret", d.word(easyJob)))
+		}
 		return d.outside.locked(func() bool { return len(d.outside.held) == 2 })
 	})
 	equal(d.T, "the planner", d.planner(), r)
@@ -228,7 +259,7 @@ func (d *drill) killThePlanner() (r *replica) {
 
 func (d *drill) startLongJobs() {
 	for _, word := range []string{d.order(longJob), d.order(longJob), d.order(longJob)} {
-		await(d.T, "a long job's call", func() bool { return d.outside.locked(func() bool { return len(d.outside.visits[word]) > 0 }) })
+		d.await("a long job's call", func() bool { return d.outside.locked(func() bool { return len(d.outside.visits[word]) > 0 }) })
 	}
 }
 
@@ -271,7 +302,7 @@ func (d *drill) roll(old *replica) {
 	d.up[slices.Index(d.up, old)] = r
 	d.awaitReady(r)
 	ready := time.Now()
-	await(d.T, "nginx to use "+r.name, func() bool {
+	d.await("nginx to use "+r.name, func() bool {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		return slices.ContainsFunc(d.orders, func(o order) bool { return o.began.After(ready) && slices.Equal(o.tried, []string{r.addr}) })
