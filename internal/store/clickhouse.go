@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -123,10 +122,8 @@ func (c *clickHouse) maintain(ctx context.Context, now time.Time, r Retention) e
 	if err := c.db.Ready(ctx); err != nil {
 		return err
 	}
-	if err := c.db.Expire(ctx, Pruning{Now: now, Retention: r}.cuts()[0]); err != nil {
-		return err
-	}
-	return errors.Join(c.outbox.flush(ctx), c.db.Compact(ctx))
+	// None holds up the others. On a full disk only expiry works, and without its rights only the rest do.
+	return cmp.Or(c.db.Expire(ctx, Pruning{Now: now, Retention: r}.cuts()[0]), c.outbox.flush(ctx), c.db.Compact(ctx))
 }
 
 // cuts returns what p takes of calls, and of imports.

@@ -3,6 +3,8 @@
 package store
 
 import (
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -11,9 +13,10 @@ import (
 	"github.com/hourgate/hourgate/internal/testkit"
 )
 
-// BenchmarkEngines does the same work on SQLite and on ClickHouse. Its CPU time leaves out the server's.
+// BenchmarkEngines does the same work on SQLite and on ClickHouse.
 func BenchmarkEngines(b *testing.B) {
-	newRecords = testkit.StartClickHouse(b).NewURL
+	clickHouseServer = testkit.StartClickHouse(b)
+	newRecords = clickHouseServer.NewURL
 	for name, size := range map[string]int{"SQLite": maxBatch, "ClickHouse": clickHouseBatch} {
 		b.Run(name+"/calls", func(b *testing.B) {
 			s, records := storeOf(b), newMaker(1).calls(size, monday, time.Second)
@@ -48,6 +51,7 @@ func BenchmarkEngines(b *testing.B) {
 }
 
 func benchmarkWrites(b *testing.B, records []*record.Record, write func() error) {
+	before := serverCPU(b)
 	serial, began := 0, cpu(b)
 	for at := monday; b.Loop(); at = at.Add(time.Second) {
 		renew(records, &serial, at)
@@ -55,4 +59,17 @@ func benchmarkWrites(b *testing.B, records []*record.Record, write func() error)
 	}
 	reportCPU(b, began, serial, "record")
 	b.ReportMetric(float64(serial)/b.Elapsed().Seconds(), "records/s")
+	b.ReportMetric(float64((serverCPU(b)-before).Microseconds())/float64(serial), "server-cpu-µs/record")
+}
+
+// serverCPU restarts ClickHouse, since a child's time is told only once it has ended.
+func serverCPU(b *testing.B) time.Duration {
+	if !strings.Contains(b.Name(), "ClickHouse/") {
+		return 0
+	}
+	clickHouseServer.Crash()
+	defer clickHouseServer.Start()
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

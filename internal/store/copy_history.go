@@ -140,7 +140,7 @@ func (t *tableSink) flush() error { return errors.Join(t.records.flush(), t.roll
 
 // A clickHouseSink numbers records from 1, which is before any that a server writes.
 type clickHouseSink struct {
-	ctx    context.Context //nolint:containedctx // it lasts for one call
+	ctx    context.Context // of the one call that it lasts for
 	db     *ch.DB
 	stamp  ch.Stamp
 	inSlot map[rollup.Slot]int // blocks so far, each of which gets a writer of its own
