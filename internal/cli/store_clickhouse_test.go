@@ -22,6 +22,7 @@ func TestStore_ClickHouseGivesTheSameResults(t *testing.T) {
 	traffic := sim.Traffic{Route: "chat", Provider: "sim", Model: "tides", PerHour: 12}
 	calls := slices.Collect(sim.History(sim.DefaultConfig(), traffic, from, from.AddDate(0, 0, 15)))
 	for i, r := range calls {
+		r.Simulated = false // or reports would keep them apart from the imports
 		r.Key, r.Tags, r.Good = []string{"web", "app"}[i%2], map[string]string{"team": "it's"}, record.Some(i%9 > 0)
 	}
 	const march = " --json --since 2020-03-01 --until 2020-04-01"
@@ -39,14 +40,21 @@ func TestStore_ClickHouseGivesTheSameResults(t *testing.T) {
 		check(t, db.Close())
 		importSome(t)
 	}
+	result := func(line string) string {
+		stdout, stderr, status := run(line)
+		if status != 0 {
+			t.Errorf("%s: got status %d and %q", line, status, stderr)
+		}
+		return stdout + stderr
+	}
 	fill("")
 	var want []string
 	for _, line := range lines {
-		want = append(want, succeeds(t, line))
+		want = append(want, result(line))
 	}
 	same := func(how string) {
 		for i, line := range lines {
-			equal(t, line+", "+how, succeeds(t, line), want[i])
+			equal(t, line+", "+how, result(line), want[i])
 		}
 	}
 
@@ -68,7 +76,7 @@ func TestStore_ClickHouseGivesTheSameResults(t *testing.T) {
 	hasRows(t, succeeds(t, "store prune --imports --dry-run"), "imported records 200")
 	server.Crash()
 	fails(t, "requests", exitFailure, server.Addr)
-	succeeds(t, "jobs list")
+	result("jobs list")
 	for _, line := range []string{"requests", "import calls.jsonl", "store backup c.db", "store prune", "store copy --to all", "check --json"} {
 		if stdout, stderr, _ := run(line); strings.Contains(stdout+stderr, testkit.ClickHousePassword) {
 			t.Errorf("%s shows the password: %s%s", line, stdout, stderr)

@@ -259,7 +259,8 @@ func testDamageIsNamed(t *testing.T) {
 	m, where := newMaker(1), place(t)
 	s := openIn(t, where)
 	check(t, s.Append(t.Context(), m.calls(8, monday, time.Hour)))
-	execIn(t, where, fmt.Sprintf(`INSERT INTO $.intake (kind, at, writer, batch, record) SELECT '', 1, 'w', 1, '{' UNION ALL SELECT 'attempts', %d, 'w', 1, 'x'`, monday.Unix()))
+	stamp, block := ch.Stamp{Writer: "w", Number: 1}, rollup.Block{Slot: rollup.Slot{Kind: rollup.Attempts, Quarter: monday.Unix()}, Data: []byte("x")}
+	check(t, s.clickHouse.db.Write(t.Context(), stamp, []ch.Row{{JSON: "{"}}, []ch.Total{{Block: block, Stamp: stamp}}))
 	check(t, s.append(t.Context(), newBatch("", m.calls(8, monday, time.Hour)), nil))
 	for want, err := range map[string]error{
 		"damaged rollup":                   s.Maintain(t.Context(), monday, Retention{}),

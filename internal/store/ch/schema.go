@@ -85,13 +85,16 @@ func (db *DB) Ready(ctx context.Context) error {
 func (db *DB) version(ctx context.Context) (version int64, _ error) {
 	var name string
 	var ours, taken bool
-	err := db.engine.Query(ctx, db.bind(`SELECT name FROM system.tables WHERE database = ?`, db.database), []any{&name}, func() bool {
-		ours, taken = ours || name == "hourgate_format", taken || slices.Contains(tables, name)
-		return true
-	})
+	list := func() error {
+		return db.engine.Query(ctx, db.bind(`SELECT name FROM system.tables WHERE database = ?`, db.database), []any{&name}, func() bool {
+			ours, taken = ours || name == "hourgate_format", taken || slices.Contains(tables, name)
+			return true
+		})
+	}
+	err := list()
 	if err == nil && taken && !ours {
 		// A listing may miss a table that another process created while it ran.
-		if err = db.engine.Exec(ctx, db.bind(`DESCRIBE TABLE $.hourgate_format`)); code(err) != 0 {
+		if err = list(); err == nil && !ours {
 			err = errForeign
 		}
 	}
