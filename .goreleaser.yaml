@@ -21,12 +21,8 @@ archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
     wrap_in_directory: true
-<<<<<<< HEAD
-    files: [LICENSE, README.md, docs, deploy/completions, deploy/systemd, deploy/prometheus, deploy/grafana, deploy/openapi.yaml, deploy/hourgate.schema.json]
-=======
     # Not all of deploy/, where a .env may hold secrets.
     files: [LICENSE, README.md, docs, "deploy/*.{json,yaml}", "deploy/{completions,grafana,kubernetes,nginx,prometheus,systemd}/*"]
->>>>>>> b2954ab (Ship the schemas, and the files for Prometheus, Grafana and nginx)
 
 checksum:
   name_template: checksums.txt
