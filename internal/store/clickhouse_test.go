@@ -22,6 +22,7 @@ var onlyClickHouse = []func(*testing.T){
 	testHalfWrittenBatchCountsOnce, testImportsTogetherCountOnce, testStaleMergeHidesNothing,
 	testJobEndsWhileRecordsAreAway, testExpiryDropsWholePartitions, testDamageIsNamed,
 	testHistoryMovesInAndOut, testFailedCopyLeavesNothing, testBackupLeavesHistoryOut, testManualsQueriesRun,
+	testClickHouseFormat1OpensWhole,
 }
 
 // A faulty engine lets a test stand in for its inserts.

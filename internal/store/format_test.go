@@ -15,13 +15,16 @@ import (
 	"github.com/hourgate/hourgate/internal/rollup"
 )
 
-func openFormat1(t *testing.T) *Store {
-	dir := t.TempDir()
-	db := must(connect(filepath.Join(dir, fileName), 1, "_pragma=journal_mode(WAL)"))(t)
-	must(db.ExecContext(t.Context(), string(must(os.ReadFile("testdata/format1.sql"))(t))))(t)
+// fixture returns a data directory with the store that a file of testdata spells out.
+func fixture(t *testing.T, name string) (dir string) {
+	dir = t.TempDir()
+	db := must(connect(filepath.Join(dir, fileName), 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)"))(t)
+	must(db.ExecContext(t.Context(), string(must(os.ReadFile("testdata/"+name))(t))))(t)
 	check(t, db.Close())
-	return openIn(t, dir)
+	return dir
 }
+
+func openFormat1(t *testing.T) *Store { return openIn(t, fixture(t, "format1.sql")) }
 
 func describe(t *rollup.Totals) string {
 	return fmt.Sprintf("%d calls, %d ok, %d overloaded, %d/%d good, %v, $%v, %d unpriced", t.Count(),
@@ -128,9 +131,32 @@ func TestManual_QueriesRun(t *testing.T) {
 }
 
 func TestFormat6_OpensWhole(t *testing.T) {
-	dir := t.TempDir()
-	db := must(connect(filepath.Join(dir, fileName), 1, "_pragma=journal_mode(WAL)"))(t)
-	must(db.ExecContext(t.Context(), "BEGIN;"+string(must(os.ReadFile("testdata/format6.sql"))(t))+"COMMIT"))(t)
-	check(t, db.Close())
-	wantSameReadout(t, readout(t, openIn(t, dir)), readout(t, toured(t, t.TempDir())))
+	wantSameReadout(t, readout(t, openIn(t, fixture(t, "format6.sql"))), readout(t, toured(t, t.TempDir())))
+}
+
+func TestFormat7_OpensWhole(t *testing.T) { wantFormat7(t, openIn(t, fixture(t, "format7.sql"))) }
+
+func testClickHouseFormat1OpensWhole(t *testing.T) {
+	where := fixture(t, "format7.sql") + andRecords + newRecords()
+	engine, database := engineOf(t, where)
+	for line := range strings.Lines(string(must(os.ReadFile("testdata/clickhouse1.sql"))(t))) {
+		if statement, ok := strings.CutSuffix(strings.TrimSpace(line), ";"); ok {
+			check(t, engine.Exec(t.Context(), strings.ReplaceAll(statement, "$", database)))
+		}
+	}
+	wantFormat7(t, openIn(t, where))
+}
+
+// wantFormat7 checks that s has all that format7.sql has, and goes on from there.
+func wantFormat7(t *testing.T, s *Store) {
+	wantSameReadout(t, readout(t, s), readout(t, toured(t, t.TempDir())))
+	if added := must(s.AppendNew(t.Context(), collect(t, s.Records(t.Context(), RecordQuery{}))))(t); added != 0 {
+		t.Errorf("%d of its records were taken for new", added)
+	}
+	check(t, s.Maintain(t.Context(), monday, Retention{}))
+	must(s.Record(t.Context(), "waiting"))(t)
+	wantCalls(t, s, 6)
+	if known := texts(t, s, `SELECT id FROM outbox WHERE record = '' ORDER BY id`); !slices.Equal(known, []string{"sent", "waiting"}) {
+		t.Errorf("the outbox remembers %q", known)
+	}
 }
