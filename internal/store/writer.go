@@ -38,6 +38,7 @@ type Writer struct {
 
 	mu     sync.Mutex
 	queue  []*record.Record
+	since  time.Time // when the first of them was added
 	closed bool
 
 	dropped atomic.Int64
@@ -92,6 +93,7 @@ func (w *Writer) Add(r *record.Record) {
 	// Waking the goroutine for every record would cost more than storing it.
 	switch w.queue = append(w.queue, r); len(w.queue) {
 	case 1:
+		w.since = time.Now()
 		signal(w.first)
 	case w.batch:
 		signal(w.full)
@@ -160,8 +162,11 @@ func (w *Writer) wait() {
 			return
 		}
 	}
+	w.mu.Lock()
+	left := linger - time.Since(w.since) // it may have waited for the last write already
+	w.mu.Unlock()
 	select {
-	case <-time.After(linger):
+	case <-time.After(left):
 	case <-w.full:
 	case <-w.closing:
 	}

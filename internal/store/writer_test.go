@@ -96,6 +96,16 @@ func TestWriter_StoresWithinHalfASecond(t *testing.T) {
 	})
 }
 
+func TestWriter_TimeBehindAWriteCountsAsWaiting(t *testing.T) {
+	const write = 300 * time.Millisecond
+	withRig(t, func(ctx context.Context) error { return sleep(ctx, write) }, func(t *testing.T, r *rig) {
+		r.add(1)
+		r.after(t, linger+time.Millisecond, 0, 0)
+		r.add(1)
+		r.after(t, linger+write, 2, 0)
+	})
+}
+
 func TestWriter_TriesTheSameBatchAgain(t *testing.T) {
 	withRig(t, fail, func(t *testing.T, r *rig) {
 		r.add(5)
