@@ -21,7 +21,9 @@ import (
 )
 
 // onlyClickHouseServer needs a network between the store and the engine.
-var onlyClickHouseServer = []func(*testing.T){testRefusalsHoldNoPassword, testTLS, testLostAnswerCountsOnce, testHangStopsNothing, testCrashes}
+var onlyClickHouseServer = []func(*testing.T){
+	testRefusalsHoldNoPassword, testTLS, testLostAnswerCountsOnce, testHangStopsNothing, testLostDatabaseIsMadeAgain, testCrashes,
+}
 
 func testRefusalsHoldNoPassword(t *testing.T) {
 	const secret = testkit.ClickHousePassword
@@ -143,6 +145,20 @@ func testHangStopsNothing(t *testing.T) {
 	if addWaiting(t, late, "j", testQueue, monday); late.RecordsDown() == nil {
 		t.Error("a server that hangs was taken to be up")
 	}
+}
+
+// A server may come back on an empty volume.
+func testLostDatabaseIsMadeAgain(t *testing.T) {
+	where, m := place(t), newMaker(1)
+	s := openIn(t, where)
+	check(t, s.append(t.Context(), newBatch("", m.calls(5, monday, time.Minute)), nil))
+	execIn(t, where, `DROP DATABASE $`)
+	b := newBatch("", m.calls(3, monday, time.Minute))
+	if err := s.append(t.Context(), b, nil); err == nil {
+		t.Fatal("a write to no database succeeded")
+	}
+	check(t, s.append(t.Context(), b, nil))
+	wantCalls(t, s, 3)
 }
 
 func testCrashes(t *testing.T) {

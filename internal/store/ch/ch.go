@@ -28,7 +28,11 @@ func New(l *Location, engine Engine, writable bool) *DB {
 // Close closes the engine.
 func (db *DB) Close() error { return db.engine.Close() }
 
+// failed names the database in an error. If that has gone, as with a server's volume, the next use starts afresh.
 func (db *DB) failed(err error) error {
+	if c := code(err); c == unknownTable || c == unknownDatabase {
+		db.ready.Store(false)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", db.Name, err)
 	}

@@ -87,12 +87,14 @@ func connect(ctx context.Context, o clickhouse.Options, handshake clickhouse.Dia
 	return result, nil
 }
 
-// Settings returns what the store needs of a server of a major version. One that is older lacks the setting, and its limit too.
+// Settings returns what writes need of a server of a major version. One that is older lacks the setting, and its limit too.
 func Settings(major uint64) map[string]any {
 	settings := map[string]any{}
-	if major >= 22 {
-		settings["async_insert"] = 0                    // batches are made here
+	if major >= 20 {
 		settings["max_partitions_per_insert_block"] = 0 // a copy or a backfill may span many days
+	}
+	if major >= 22 {
+		settings["async_insert"] = 0 // batches are made here
 	}
 	if major >= 24 {
 		settings["max_partition_size_to_drop"] = 0 // a day of records may be over 50 GB
@@ -100,6 +102,7 @@ func Settings(major uint64) map[string]any {
 	return settings
 }
 
+// with adds the [Settings]. A query needs none, and a read-only user may send none.
 func (n *native) with(ctx context.Context) (context.Context, error) {
 	if n.major.Load() == 0 {
 		if err := n.pool.Ping(ctx); err != nil { // it leaves a connection for the next, which takes no context
@@ -123,10 +126,6 @@ func (n *native) Exec(ctx context.Context, statement string) error {
 }
 
 func (n *native) Query(ctx context.Context, query string, into []any, visit func() bool) error {
-	ctx, err := n.with(ctx)
-	if err != nil {
-		return err
-	}
 	rows, err := n.pool.Query(ctx, query)
 	if err != nil {
 		return err
@@ -173,8 +172,10 @@ func (d doubt) Unwrap() []error { return []error{ErrInDoubt, d.cause} }
 
 // The server's codes for its errors.
 const (
-	tooManyQueries = 202
-	notEnoughSpace = 243
+	unknownTable    = 60
+	unknownDatabase = 81
+	tooManyQueries  = 202
+	notEnoughSpace  = 243
 )
 
 func code(err error) int32 {
