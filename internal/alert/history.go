@@ -42,10 +42,10 @@ func (m *Monitor) recall(ctx context.Context) error {
 // learn finds what is usual for each target, if it is time to. Imported calls
 // teach it too. The hour that is under way is left out, since it is the one on trial.
 func (m *Monitor) learn(ctx context.Context, now time.Time) error {
-	if !m.Config.Alerts.Slow || now.Sub(m.learned) < learnEvery {
+	if !m.Config.Alerts.Slow || now.Before(m.nextLesson) {
 		return nil
 	}
-	m.learned = now
+	m.nextLesson = now.Add(learnAgain)
 	targets, added := pasts{}, 0
 	f := store.Filter{Since: now.Add(-profile.Memory), Until: profile.HourStart(now, m.zone()), Traffic: true, Operation: record.Generate}
 	for row, err := range m.Store.Rollups(ctx, rollup.Attempts, f) {
@@ -77,6 +77,7 @@ func (m *Monitor) learn(ctx context.Context, now time.Time) error {
 		}
 	}
 	m.watcher.learn(usuals)
+	m.nextLesson = now.Add(learnEvery)
 	return nil
 }
 

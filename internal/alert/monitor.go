@@ -27,6 +27,7 @@ import (
 const (
 	checkEvery = 10 * time.Second
 	learnEvery = time.Hour
+	learnAgain = time.Minute      // after a failure
 	warnEvery  = 10 * time.Minute // of a store that goes on failing
 )
 
@@ -49,8 +50,8 @@ type Monitor struct {
 	webhooks []string
 	couriers []*webhook.Courier
 
-	learned, warned, pooled time.Time
-	inStep                  bool // whether the watcher knows the stored alerts
+	nextLesson, warned, pooled time.Time
+	inStep                     bool // whether the watcher knows the stored alerts
 }
 
 // New returns a Monitor. Calls that arrive from now on are to be shown to it; it

@@ -12,6 +12,8 @@ import (
 // teachPace shows the engine the latest records, so that deadlines do not start from a guess after a restart.
 func (g *generation) teachPace(ctx context.Context) {
 	const age, most = 7 * 24 * time.Hour, 5000
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // no call is served meanwhile
+	defer cancel()
 	var latest []*record.Record
 	q := store.RecordQuery{Filter: store.Filter{Since: time.Now().Add(-age), Until: time.Now(), Operation: record.Generate}, NewestFirst: true, Limit: most}
 	for r, err := range g.db.Records(ctx, q) {

@@ -12,7 +12,10 @@ import (
 	"github.com/hourgate/hourgate/internal/store"
 )
 
-const teachEvery = 30 * time.Minute
+const (
+	teachEvery = 30 * time.Minute
+	teachAgain = time.Minute // after a failure
+)
 
 // teachRoutes gives the router its targets' profiles until ctx is done, so that a
 // restart does not start blind. It reads nothing if no route has a choice to make.
@@ -30,15 +33,18 @@ func (g *generation) teachRoutes(ctx context.Context) {
 	}
 	g.work(func() {
 		for {
+			wait := teachEvery
 			for t := range targets {
 				if err := g.teach(ctx, t, time.Now()); err != nil && ctx.Err() == nil {
 					g.Log.Warn("could not read a target's history for routing", "target", t.String(), "error", err)
+					wait = teachAgain
+					break
 				}
 			}
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(teachEvery):
+			case <-time.After(wait):
 			}
 		}
 	})
