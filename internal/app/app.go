@@ -91,6 +91,11 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	in.book = allowance.NewBook(db)
 	in.background.Go(in.book.Start(beside, cfg, o.Log))
 	in.refused.log = o.Log
+	in.background.Go(func() {
+		if db.LeftBehind(beside) {
+			o.Log.Warn(store.LeftBehindAdvice)
+		}
+	})
 	in.notes = newNoteKeeper(cfg.Data, o.Log)
 	defer func() { in.notes.stop() }()
 

@@ -100,6 +100,7 @@ func (f *analysisFlags) open(ctx context.Context, files []string) (*analysis, er
 	if err != nil {
 		return nil, err
 	}
+	f.warnIfLeftBehind(ctx, db)
 	if a.calls, err = source.FromStore(ctx, db, filter, sampleBudget); err != nil {
 		return nil, failed(errors.Join(err, db.Close()))
 	}
@@ -131,6 +132,12 @@ func openToRead(ctx context.Context, cfg *config.Config) (*store.Store, error) {
 		return nil, noStore(storeName(cfg))
 	}
 	return db, failed(err)
+}
+
+func (g *globals) warnIfLeftBehind(ctx context.Context, db *store.Store) {
+	if db.LeftBehind(ctx) {
+		fmt.Fprintln(g.err, "warning:", store.LeftBehindAdvice)
+	}
 }
 
 // describeScope says what the figures leave out, or only estimate.

@@ -90,6 +90,7 @@ func (c *requestsCommand) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer db.Close()
+	c.warnIfLeftBehind(ctx, db)
 	if len(args) == 1 {
 		return c.one(ctx, db, args[0], loc)
 	}

@@ -30,14 +30,17 @@ func TestStore_ClickHouseGivesTheSameResults(t *testing.T) {
 		"requests" + march, "requests --limit 3" + march, "report" + march, "explain" + march, "explain --json " + calls[99].ID, "slo" + march,
 		"usage" + march, "usage --tag team" + march, "cache" + march, "capacity" + march,
 	}
-	fill := func(settings string) {
-		write(t, config.DefaultFile, routes+settings)
+	add := func(calls []*record.Record) {
 		cfg, err := config.Load(config.Options{Env: os.LookupEnv, StoreOnly: true})
 		check(t, err)
 		db, err := store.Open(t.Context(), cfg.StoreAt())
 		check(t, err)
 		check(t, db.Append(t.Context(), calls))
 		check(t, db.Close())
+	}
+	fill := func(settings string) {
+		write(t, config.DefaultFile, routes+settings)
+		add(calls)
 		importSome(t)
 	}
 	result := func(line string) string {
@@ -62,9 +65,28 @@ func TestStore_ClickHouseGivesTheSameResults(t *testing.T) {
 	t.Setenv("RECORDS_URL", server.NewURL())
 	write(t, config.DefaultFile, routes+apart)
 	fails(t, "requests", exitFailure, "no tables yet")
+	_, stderr, _ := run("requests")
+	contains(t, "before the copy", stderr, store.LeftBehindAdvice)
 	succeeds(t, "store copy")
 	fails(t, "store copy", exitBadInput, "not empty")
 	same("once copied")
+
+	// One who starts on ClickHouse without a copy is told, and the manual's way out loses nothing.
+	t.Setenv("RECORDS_URL", server.NewURL())
+	late := *calls[0]
+	late.ID, late.At = "0171d000-0000-7000-8000-000000000001", from.AddDate(0, 2, 0)
+	add([]*record.Record{&late})
+	for _, line := range []string{"requests", "report" + march} {
+		_, stderr, _ := run(line)
+		contains(t, line, stderr, store.LeftBehindAdvice)
+	}
+	since, _, _ := run("requests --json")
+	write(t, "since.jsonl", since)
+	t.Setenv("RECORDS_URL", server.NewURL())
+	succeeds(t, "store copy")
+	result("import since.jsonl")
+	result("requests " + late.ID)
+	equal(t, "the earlier calls", result(lines[0]), want[0])
 
 	check(t, os.RemoveAll(config.DefaultData))
 	t.Setenv("RECORDS_URL", server.NewURL())

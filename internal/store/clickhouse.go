@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -74,6 +75,24 @@ func (s *Store) RecordsDown() error {
 	}
 	return s.clickHouse.down
 }
+
+// LeftBehind reports whether the store's own tables have records that ClickHouse, which is read
+// in their place, lacks. That is so if store.records was set and nothing copied. If it cannot tell, it says no.
+func (s *Store) LeftBehind(ctx context.Context) bool {
+	if s.clickHouse == nil {
+		return false
+	}
+	var last string
+	if s.reads.QueryRowContext(ctx, `SELECT id FROM records ORDER BY seq DESC LIMIT 1`).Scan(&last) != nil {
+		return false
+	}
+	known, err := s.clickHouse.db.Known(ctx, []string{last}, ch.Stamp{})
+	return err == nil && !known[last] || errors.Is(err, ch.ErrNoStore)
+}
+
+// LeftBehindAdvice is what to tell a user when [Store.LeftBehind] holds.
+const LeftBehindAdvice = "the records from before store.records was set are not in ClickHouse, and nothing reads them; " +
+	"`hourgate store copy` moves them, as docs/clickhouse.md describes"
 
 func (c *clickHouse) close() error {
 	if c.outbox != nil {
