@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
@@ -18,7 +19,8 @@ type clickHouse struct {
 	db     *ch.DB
 	down   error // at opening
 	live   liveWriter
-	outbox *outbox // nil if the store is read-only
+	outbox *outbox      // nil if the store is read-only
+	swept  atomic.Int64 // when all was last compacted, in Unix seconds
 }
 
 // dialClickHouse is replaced by the test that runs the same SQL on another engine.
@@ -142,7 +144,20 @@ func (c *clickHouse) maintain(ctx context.Context, now time.Time, r Retention) e
 		return err
 	}
 	// None holds up the others. On a full disk only expiry works, and without its rights only the rest do.
-	return cmp.Or(c.db.Expire(ctx, Pruning{Now: now, Retention: r}.cuts()[0]), c.outbox.flush(ctx), c.db.Compact(ctx))
+	return cmp.Or(c.db.Expire(ctx, Pruning{Now: now, Retention: r}.cuts()[0]), c.outbox.flush(ctx), c.compact(ctx, now))
+}
+
+// compact looks at all of history once a day. With years of it and many replicas, that takes the server seconds.
+func (c *clickHouse) compact(ctx context.Context, now time.Time) error {
+	const day = 24 * time.Hour
+	if now.Sub(time.Unix(c.swept.Load(), 0)).Abs() < day {
+		return c.db.Compact(ctx, now.Add(-day).Unix())
+	}
+	err := c.db.Compact(ctx, 0)
+	if err == nil {
+		c.swept.Store(now.Unix())
+	}
+	return err
 }
 
 // cuts returns what p takes of calls, and of imports.

@@ -22,7 +22,7 @@ var onlyClickHouse = []func(*testing.T){
 	testHalfWrittenBatchCountsOnce, testImportsTogetherCountOnce, testStaleMergeHidesNothing,
 	testJobEndsWhileRecordsAreAway, testExpiryDropsWholePartitions, testDamageIsNamed,
 	testHistoryMovesInAndOut, testFailedCopyLeavesNothing, testBackupLeavesHistoryOut, testManualsQueriesRun,
-	testClickHouseFormat1OpensWhole,
+	testClickHouseFormat1OpensWhole, testOldQuartersAreCompactedDaily,
 }
 
 // A faulty engine lets a test stand in for its inserts.
@@ -182,6 +182,22 @@ func testStaleMergeHidesNothing(t *testing.T) {
 	check(t, quick.Maintain(t.Context(), monday, Retention{}))
 	wantCalls(t, quick, calls)
 	wantCompacted(t, quick)
+}
+
+func testOldQuartersAreCompactedDaily(t *testing.T) {
+	m, where := newMaker(1), place(t)
+	s, other := openIn(t, where), openIn(t, where)
+	check(t, s.Maintain(t.Context(), monday, Retention{}))
+	for _, writer := range []*Store{s, other} {
+		check(t, writer.append(t.Context(), newBatch("", []*record.Record{m.call(monday.Add(-9 * day)), m.call(monday)}), nil))
+	}
+	for i, after := range []time.Duration{time.Minute, day} {
+		check(t, s.Maintain(t.Context(), monday.Add(after), Retention{}))
+		if n := countIn(t, where, `SELECT DISTINCT quarter FROM $.rollups WHERE merged = 1`); n != int64(i+1) {
+			t.Errorf("after %v, %d quarter-hours are compacted, want %d", after, n, i+1)
+		}
+		wantCalls(t, s, 4)
+	}
 }
 
 func testJobEndsWhileRecordsAreAway(t *testing.T) {

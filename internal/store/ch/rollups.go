@@ -117,11 +117,11 @@ func (db *DB) Blocks(ctx context.Context, kind rollup.Kind, from, to int64, newe
 // maxWriters keeps the sum of a slot's numbers, which are times in microseconds, within an int64.
 const maxWriters = `1000`
 
-// Compact merges the totals of each slot that has several writers, so that readers need not.
-func (db *DB) Compact(ctx context.Context) error {
+// Compact merges the totals of each slot that has several writers, so that readers need not. It starts at from, in Unix seconds.
+func (db *DB) Compact(ctx context.Context, from int64) error {
 	var damage error
 	for _, kind := range Kinds {
-		slots, err := db.slots(ctx, kind, 0, endOfTime, `fresh = 0 AND writers > 1 AND writers <= `+maxWriters)
+		slots, err := db.slots(ctx, kind, from, endOfTime, `fresh = 0 AND writers > 1 AND writers <= `+maxWriters)
 		for err == nil && len(slots) > 0 {
 			var page [][]Total
 			if page, err = db.read(ctx, slots); err != nil {
