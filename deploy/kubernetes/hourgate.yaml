@@ -27,7 +27,6 @@ data:
     store:
       url: ${DATABASE_URL}
     log: {format: json}
-    max_bodies: 512MiB # about a third of the memory limit, or less
     max_bodies: 512MiB # keep the pod's memory limit over three times this
     # Keep terminationGracePeriodSeconds 5 s above the drain.
     shutdown: {delay: 5s, drain: 2m}
