@@ -78,7 +78,7 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil { // else the reader has merely left
 			s.Log.Error("the dashboard could not answer", "pattern", r.Pattern, "err", err)
 		}
-		p = &problem{status: http.StatusInternalServerError, Message: "Hourgate could not read its store. Its log says why."}
+		p = &problem{status: http.StatusInternalServerError, Message: "Hourgate could not read its store, and its log says why. Live calls do not wait for the store, and go on."}
 	}
 	if strings.HasPrefix(r.URL.Path, "/api/") {
 		err = writeJSON(w, p.status, struct {
