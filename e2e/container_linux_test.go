@@ -190,13 +190,13 @@ func statusOf(url, token string, flags ...string) int {
 	return status
 }
 
-// relayed waits until the gateway streams a whole answer from a model, and returns the call's ID.
-func relayed(t *testing.T, model, key string) string {
+// relayed waits until the gateway streams a whole answer from the simulator, and returns the call's ID.
+func relayed(t *testing.T, key string) string {
 	t.Helper()
 	var reply string
-	await(t, "an answer from "+model, func() bool {
+	await(t, "an answer", func() bool {
 		reply = curl(gatewayURL+"/v1/chat/completions", key, "-H", "Content-Type: application/json", "-d",
-			`{"model": "`+model+`", "stream": true, "max_tokens": 20, "messages": [{"role": "user", "content": "Hello"}]}`)
+			`{"model": "sim/any", "stream": true, "max_tokens": 20, "messages": [{"role": "user", "content": "Hello"}]}`)
 		return strings.HasSuffix(reply, "data: [DONE]\n\n")
 	})
 	return idHeader.FindStringSubmatch(reply)[1]

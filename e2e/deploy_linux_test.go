@@ -61,7 +61,7 @@ func TestDeploy_Image(t *testing.T) {
 	gateway := c.start("box")
 	keepsAdminApart(t)
 	c.addSimulator()
-	equal(t, "node", c.nodeOf(relayed(t, "sim/any", deployedKey)), "box")
+	equal(t, "node", c.nodeOf(relayed(t, deployedKey)), "box")
 	check(t, gateway.Stop())
 
 	minor := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(textOf(t, "../go.mod"))[1]
@@ -114,7 +114,7 @@ func TestDeploy_Compose(t *testing.T) {
 	}
 	keepsAdminApart(t)
 	c.addSimulator()
-	id := relayed(t, "sim/any", deployedKey)
+	id := relayed(t, deployedKey)
 	check(t, gateway.Stop())
 	equal(t, "the node, as a new container reads it", create().nodeOf(id), "hourgate")
 }
@@ -195,12 +195,12 @@ func TestDeploy_Kubernetes(t *testing.T) {
 	keepsAdminApart(t)
 	equal(t, "metrics", statusOf(adminURL+"/metrics", deployedMetrics), http.StatusOK)
 	first.addSimulator()
-	relayed(t, "sim/any", deployedKey)
+	relayed(t, deployedKey)
 
 	// Calls still come while the Service learns that the pod is ending.
 	check(t, gateway.Signal(syscall.SIGTERM))
 	await(t, "readiness to fail", func() bool { return first.probe("readiness") == http.StatusServiceUnavailable })
-	id := relayed(t, "sim/any", deployedKey)
+	id := relayed(t, deployedKey)
 	check(t, gateway.Stop())
 
 	second := newPod(t, spec, lookUp)
@@ -248,7 +248,7 @@ func TestDeploy_UnitsCommands(t *testing.T) {
 		return strings.Contains(curl(gatewayURL+"/metrics", ""), `hourgate_config_reloads_total{result="applied"} 1`)
 	})
 	c.addSimulator()
-	c.nodeOf(relayed(t, "sim/any", ""))
+	c.nodeOf(relayed(t, ""))
 	check(t, gateway.Stop())
 
 	c.write(shippedConfig, config+"lissen: x\n")

@@ -82,11 +82,11 @@ func startPrometheus(t *testing.T, gateways ...*server) string {
 		testkit.Missing(t, "prometheus is not on PATH")
 	}
 	dir, addr := t.TempDir(), "127.0.0.1:"+testkit.FreePort(t)
-	text := "scrape_configs:\n- job_name: hourgate\n  scrape_interval: 1s\n  static_configs:\n"
+	text := []byte("scrape_configs:\n- job_name: hourgate\n  scrape_interval: 1s\n  static_configs:\n")
 	for _, g := range gateways {
-		text += fmt.Sprintf("  - targets: [%q]\n", strings.TrimPrefix(g.url, "http://"))
+		text = fmt.Appendf(text, "  - targets: [%q]\n", strings.TrimPrefix(g.url, "http://"))
 	}
-	check(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(text), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), text, 0o600))
 	cmd := exec.Command(program, "--config.file="+filepath.Join(dir, "prometheus.yml"), "--storage.tsdb.path="+dir, "--web.listen-address="+addr)
 	testkit.StartServer(t, cmd, "http://"+addr+"/-/ready")
 	return "http://" + addr

@@ -52,10 +52,11 @@ func TestLimits_OfTheConfig_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 	t.Parallel()
 	const start = "providers: {openai: {}}\n"
 	hosts := func(n int) string { return start + "allowed_hosts: [" + strings.Repeat("a,", n) + "]" }
-	aliases := start + "routes:\n  r: &r {targets: [openai/m], match: [" + strings.Repeat("a,", 100_000) + "]}\n"
+	var copies strings.Builder
 	for i := range 1000 {
-		aliases += fmt.Sprintf("  r%d: *r\n", i)
+		fmt.Fprintf(&copies, "  r%d: *r\n", i)
 	}
+	aliases := start + "routes:\n  r: &r {targets: [openai/m], match: [" + strings.Repeat("a,", 100_000) + "]}\n" + copies.String()
 	for _, c := range []struct {
 		name, text string
 		size       int64 // to which it is stretched

@@ -96,11 +96,11 @@ func (c *apiClient) fits(what string, place []string, contentType string, body [
 	}
 	documents := map[string][][]byte{"application/json": {body}, "application/jsonl": slices.Collect(bytes.Lines(body))}[media]
 	for _, document := range documents {
-		pointer := "openapi.json#"
+		pointer := []string{"openapi.json#"}
 		for _, key := range place {
-			pointer += "/" + url.PathEscape(strings.ReplaceAll(key, "/", "~1"))
+			pointer = append(pointer, url.PathEscape(strings.ReplaceAll(key, "/", "~1")))
 		}
-		schema, err := c.schemas.Compile(pointer + "/schema")
+		schema, err := c.schemas.Compile(strings.Join(pointer, "/") + "/schema")
 		check(c.t, err)
 		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
 		check(c.t, err)

@@ -74,7 +74,7 @@ func doesItsJob(t *testing.T, command func(args ...string) *exec.Cmd) {
 	}
 	check(t, os.WriteFile(dir+"/hourgate.yaml", []byte(simulatorConfig(t)), 0o644))
 	gateway := testkit.Start(t, serve)
-	id := relayed(t, "sim/any", "")
+	id := relayed(t, "")
 	check(t, gateway.Stop())
 	equal(t, "outcome", gjson.Get(outputOf(t, command("requests", "--json", id)), "outcome").Str, "ok")
 }
@@ -237,7 +237,7 @@ func servesWithinItsFilter(c *container) string {
 
 	c.addSimulator()
 	gateway := testkit.Start(t, c.command(strings.Fields("strace -D -f -o /tmp/trace "+unit["ExecStart"][0])...))
-	id := relayed(t, "sim/any", "")
+	id := relayed(t, "")
 	check(t, gateway.Stop())
 	used := map[string]bool{}
 	for _, m := range regexp.MustCompile(`(?m)^\d+ +(\w+)\(`).FindAllStringSubmatch(textOf(t, c.root+"/tmp/trace"), -1) {

@@ -3,6 +3,7 @@ package soak
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -84,32 +85,38 @@ func (c *crowd) make(p peer, call call) bool {
 		return false
 	}
 	reply, err := p.exchange(head+body, io.Discard)
-	if failure, ok := err.(net.Error); ok && failure.Timeout() {
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
 		c.hanging.Add(1)
 	}
-	if err == nil && reply.StatusCode == http.StatusAccepted {
+	if err == nil && reply.status == http.StatusAccepted {
 		c.jobs.Add(1)
 	}
 	if call.mustBeServed {
-		if c.due.Add(1); err != nil || reply.StatusCode != http.StatusOK {
+		if c.due.Add(1); err != nil || reply.status != http.StatusOK {
 			c.failed.Add(1)
 			c.exampleOfFailure.Store(new(fmt.Sprintf("%+v got %v, %v", call, reply, err)))
 		}
 	}
-	return err == nil && !reply.Close
+	return err == nil && !reply.closes
 }
 
-func (p peer) exchange(request string, body io.Writer) (*http.Response, error) {
+// An ending is what is kept of a reply once its body has been read.
+type ending struct {
+	status int
+	closes bool // its connection
+}
+
+func (p peer) exchange(request string, body io.Writer) (ending, error) {
 	if _, err := io.WriteString(p, request); err != nil {
-		return nil, err
+		return ending{}, err
 	}
 	reply, err := http.ReadResponse(p.in, nil)
 	if err != nil {
-		return nil, err
+		return ending{}, err
 	}
 	defer reply.Body.Close()
 	_, err = io.Copy(body, reply.Body)
-	return reply, err
+	return ending{reply.StatusCode, reply.Close}, err
 }
 
 // get returns an admin page.
@@ -122,8 +129,8 @@ func get(ctx context.Context, dial upstream.Dialer, path string) (string, error)
 	var body strings.Builder
 	reply, err := peer{conn, bufio.NewReader(conn)}.exchange(
 		"GET "+path+" HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer "+adminToken+"\r\n\r\n", &body)
-	if err == nil && reply.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", path, reply.Status)
+	if err == nil && reply.status != http.StatusOK {
+		err = fmt.Errorf("%s: status %d", path, reply.status)
 	}
 	return body.String(), err
 }

@@ -99,7 +99,7 @@ func timeCalls(t *testing.T, gateways [2]*process, done *atomic.Bool) (times [2]
 		time.Sleep(10 * time.Millisecond)
 		head, body := call{serial: n % 100, dialect: record.Chat, model: "p/m", key: "open", stream: true, fate: answered}.encode("Answer briefly.")
 		asked := time.Now()
-		if reply, err := peers[n%2].exchange(head+body, io.Discard); err != nil || reply.StatusCode != http.StatusOK {
+		if reply, err := peers[n%2].exchange(head+body, io.Discard); err != nil || reply.status != http.StatusOK {
 			t.Errorf("a call got %v, %v", reply, err)
 			break
 		}

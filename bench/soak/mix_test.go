@@ -68,7 +68,8 @@ observe: {traces: {endpoint: URL/hook, sample: 2%}}
 // badConfig returns an edition that must be refused, for each reason in turn.
 func (w world) badConfig(edition int) string {
 	good := w.config(edition)
-	return []string{good + "timzone: UTC", good[:strings.Index(good, "secret: roomy")], good + "listen: 127.0.0.1:9", ""}[edition%4]
+	cutShort, _, _ := strings.Cut(good, "secret: roomy")
+	return []string{good + "timzone: UTC", cutShort, good + "listen: 127.0.0.1:9", ""}[edition%4]
 }
 
 // A fate is what providers do with a call. The prompt names it. Only the first provider obeys, unless it is doomed.

@@ -42,7 +42,7 @@ func serve(t *testing.T, binary, config, data string, env ...string) *process {
 	p := &process{address: "127.0.0.1:" + testkit.FreePort(t), config: filepath.Join(t.TempDir(), "hourgate.yaml")}
 	must(t, os.WriteFile(p.config, []byte(config), 0o600))
 	cmd := exec.Command(binary, "serve", "-c", p.config, "--data", data, "--listen", p.address)
-	cmd.Env = append(env, "TZ=UTC")
+	cmd.Env = append([]string{"TZ=UTC"}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that times out cleans nothing up
 	p.Server = testkit.StartServer(t, cmd, "http://"+p.address+"/readyz")
 	p.pid = cmd.Process.Pid

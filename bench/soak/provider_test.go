@@ -106,7 +106,8 @@ func (w world) provide(l net.Listener) {
 		}
 		go func() {
 			defer conn.Close()
-			for p := (peer{conn, bufio.NewReader(conn)}); w.answer(p); {
+			for p, open := (peer{conn, bufio.NewReader(conn)}), true; open; {
+				open = w.answer(p)
 			}
 		}()
 	}

@@ -96,7 +96,7 @@ func holdStreams(t *testing.T, binary, upstream string, n, promptKB int) (open, 
 			t.Cleanup(func() { conn.Close() })
 			head, body := call{serial: i, dialect: record.Chat, model: "chat", key: "open", stream: true}.encode(prompt)
 			peer{Conn: conn}.send(head + body)
-			if replies[i], err = http.ReadResponse(bufio.NewReaderSize(conn, 512), nil); err == nil {
+			if replies[i], err = http.ReadResponse(bufio.NewReaderSize(conn, 512), nil); err == nil { //nolint:bodyclose // its connection is closed
 				_, err = io.ReadFull(replies[i].Body, make([]byte, len(s.opening+s.token)))
 			}
 			return err

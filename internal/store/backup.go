@@ -43,11 +43,13 @@ func (s *Store) backup(ctx context.Context, file string) ([]Table, error) {
 	}
 	defer os.RemoveAll(dir)
 	draft, err := filepath.Abs(filepath.Join(dir, fileName))
-	if err == nil && s.clickHouse != nil {
+	switch {
+	case err != nil:
+	case s.clickHouse != nil:
 		_, err = s.copy(ctx, address.Address{Main: dir}, noHistory)
-	} else if err == nil && s.remote == nil {
+	case s.remote == nil:
 		err = s.vacuumInto(ctx, draft)
-	} else if err == nil {
+	default:
 		_, err = s.CopyTo(ctx, dir)
 	}
 	if err != nil {
