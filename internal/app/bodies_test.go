@@ -61,7 +61,7 @@ func (g *gateway) stall(declared, sent int) net.Conn {
 func TestBodies_ThatAreOnlyDeclaredStarveNobody(t *testing.T) {
 	with(t, littleRoom, func(g *gateway) {
 		for range 100 {
-			defer g.stall(4<<20, 1).Close() //nolint:revive // they stay open together
+			defer g.stall(4<<20, 1).Close() // they stay open together
 		}
 		equal(g, "the largest body", g.do(chat.plain, chat.sized(4<<20)).status, 200)
 	})
