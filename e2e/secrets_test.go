@@ -19,11 +19,11 @@ import (
 	"testing"
 )
 
-// Each planted text starts with one of these words.
+// Each planted text starts with one of these words. None ends in a word that is stored, which any two bytes may precede.
 const (
 	aSecret  = "zqsecret" // which only the server that it is for may see
-	liveText = "zqlive"   // a call's prompt or answer, which only its client and provider may
-	jobText  = "zqjob"    // a job's, which the store keeps too
+	liveText = "zqspoken"   // a call's prompt or answer, which only its client and provider may
+	jobText  = "zqdeferred"    // a job's, which the store keeps too
 	// The canary is a model's name, and so is shown everywhere. A search that misses it would miss a leak.
 	canary = "zqcanary"
 )
@@ -177,16 +177,16 @@ func (h hunt) callEveryWay() {
 func (h hunt) sendWhatIsRefused() {
 	const call, form = "/v1/chat/completions", "Content-Type: application/x-www-form-urlencoded"
 	for _, r := range [][]string{
-		{call, `{"model":"to-chat","messages":[zqlive`, asClient},
-		{call, `{"model":"to-messages","messages":"zqlive is not a list"}`, asClient},
-		{call, `{"model":"to-gemini","messages":[{"role":"user","content":[{"type":"text","text":["zqlive"]}]}]}`, asClient},
-		{call, `zqlive`, asClient, "Content-Encoding: gzip"},
-		{call, `{"model":"down/m","messages":[{"role":"user","content":"zqlive"}]}`, "Authorization: Bearer zqsecret-old-client-key"},
+		{call, `{"model":"to-chat","messages":[zqspoken`, asClient},
+		{call, `{"model":"to-messages","messages":"zqspoken is not a list"}`, asClient},
+		{call, `{"model":"to-gemini","messages":[{"role":"user","content":[{"type":"text","text":["zqspoken"]}]}]}`, asClient},
+		{call, `zqspoken`, asClient, "Content-Encoding: gzip"},
+		{call, `{"model":"down/m","messages":[{"role":"user","content":"zqspoken"}]}`, "Authorization: Bearer zqsecret-old-client-key"},
 		{call, `{}`, "Authorization: Bearer zqsecret-wrong"},
 		{call, `{}`, asAdmin},
 		{call, `{"model":"own/m"}`, asClient, asAdmin},
-		{"/providers/down/v1/anything", "zqlive", asClient},
-		{"/v1/jobs", `{"model":"to-chat","messages":[zqlive`, asClient},
+		{"/providers/down/v1/anything", "zqspoken", asClient},
+		{"/v1/jobs", `{"model":"to-chat","messages":[zqspoken`, asClient},
 		{"/v1beta/models/own/m:generateContent?key=zqsecret-client-key", "{}"},
 		{"/v1beta/models/m:generateContent?key=zqsecret-wrong", "{}"},
 		{"/v1/nothing?key=zqsecret-client-key", "{}"},
