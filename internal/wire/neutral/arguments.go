@@ -81,7 +81,7 @@ func escapeLength(p []byte) int {
 	case len(p) < n || p[0] != '\\':
 		return 0
 	case p[1] != 'u':
-	case len(p) >= 6 && p[2]|0x20 == 'd' && bytes.ContainsAny(p[3:4], "89abAB") && (len(p) < 7 || p[6] == '\\') && (len(p) < 8 || p[7] == 'u'):
+	case len(p) >= 6 && mayBeSurrogate(p, "89abAB") && mayBeSurrogate(p[6:], "cdefCDEF"):
 		n = 12
 	default:
 		n = 6
@@ -90,6 +90,16 @@ func escapeLength(p []byte) int {
 		return 0
 	}
 	return n
+}
+
+// mayBeSurrogate reports whether p, as far as it has come, escapes a surrogate whose second digit is one of digits.
+func mayBeSurrogate(p []byte, digits string) bool {
+	for i, allowed := range [...]string{`\`, "u", "dD", digits} {
+		if i < len(p) && !bytes.ContainsAny(p[i:i+1], allowed) {
+			return false
+		}
+	}
+	return true
 }
 
 // rest appends the text of arguments that did not start as asked. Models put other

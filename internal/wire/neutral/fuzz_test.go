@@ -11,6 +11,7 @@ import (
 func FuzzUnwrap(f *testing.F) {
 	f.Add(`a\n\"b\u00e9\ud83d\ude00`, uint8(24))
 	f.Add(`\ud83d\u0041\\`, uint8(16))
+	f.Add(`\ud83d\ud83d\udde0`, uint8(24))
 	f.Fuzz(func(t *testing.T, written string, cut uint8) {
 		var want string
 		if json.Unmarshal([]byte(`"`+written+`"`), &want) != nil || !utf8.ValidString(written) {
