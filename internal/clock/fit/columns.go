@@ -162,12 +162,15 @@ func parseChoices(texts []string) (l layout, err error) {
 		for f < numFields && !slices.Contains(vocabulary[f].names, cell.Squash(key)) {
 			f++
 		}
+		var unitName string
+		if i := strings.LastIndexByte(name, ':'); i >= 0 {
+			name, unitName = name[:i], name[i:]
+		}
 		if f == numFields || cell.Squash(name) == "" {
 			return l, fmt.Errorf("--column %q: want FIELD=NAME[:UNIT], where FIELD is ppm, temperature, time or days", text)
 		}
-		l[f].name = name
-		if i := strings.LastIndexByte(name, ':'); i >= 0 {
-			if l[f].name, l[f].unit = name[:i], cell.Squash(name[i+1:]); vocabulary[f].units[l[f].unit] == (unit{}) {
+		if l[f].name = name; unitName != "" {
+			if l[f].unit = cell.Squash(unitName[1:]); vocabulary[f].units[l[f].unit] == (unit{}) {
 				return l, fmt.Errorf("--column %q: the units are ppm and ppb; C, F, K and mC; and d, h and s for days", text)
 			}
 		}

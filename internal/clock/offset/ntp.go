@@ -51,9 +51,12 @@ func ParseServer(text string) (Server, error) {
 	if err != nil {
 		host, port = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), "123"
 	}
-	_, notIP := netip.ParseAddr(host)
+	name := host // which in an IP address is only its zone
+	if ip, err := netip.ParseAddr(host); err == nil {
+		name = ip.Zone()
+	}
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 || host == "" || notIP != nil && (len(host) > 253 || strings.ContainsFunc(host, notInName)) {
+	if err != nil || number == 0 || host == "" || len(name) > 253 || strings.ContainsFunc(name, notInName) {
 		return Server{}, fmt.Errorf("%.80q is no NTP server's address; want HOST or HOST:PORT", text)
 	}
 	return Server{strings.ToLower(host), uint16(number)}, nil

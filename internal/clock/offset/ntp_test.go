@@ -36,6 +36,7 @@ func TestParseServer(t *testing.T) {
 func FuzzParseServer(f *testing.F) {
 	f.Add("time.test:123")
 	f.Add("[fe80::1%eth0]")
+	f.Add("::%]0")
 	f.Fuzz(func(t *testing.T, text string) {
 		if s, err := ParseServer(text); err == nil {
 			if again, err := ParseServer(s.String()); again != s {
