@@ -44,7 +44,8 @@ func ParseTags(what, text string) (tags map[string]string, err error) {
 		if tags == nil {
 			tags = map[string]string{}
 		}
-		if tags[wire.Clip(name)] = wire.Clip(value); len(tags) > MaxTags || max(len(name), len(value)) > wire.MaxName {
+		kept := cmp.Or(wire.Clip(name), "\uFFFD") // if none of it is UTF-8
+		if tags[kept] = wire.Clip(value); len(tags) > MaxTags || max(len(name), len(value)) > wire.MaxName {
 			return nil, fmt.Errorf("%s takes up to %d tags, with names and values of up to %d bytes", what, MaxTags, wire.MaxName)
 		}
 	}

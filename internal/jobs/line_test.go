@@ -63,7 +63,7 @@ func FuzzParseLine(f *testing.F) {
 }
 
 func FuzzTerms(f *testing.F) {
-	for _, seed := range []string{"a=b, c = d,", "36h", "2026-01-02 03:04:05+08:00", "Off-Peak"} {
+	for _, seed := range []string{"a=b, c = d,", "36h", "2026-01-02 03:04:05+08:00", "Off-Peak", "\xe9="} {
 		f.Add(seed)
 	}
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
