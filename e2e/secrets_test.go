@@ -21,9 +21,9 @@ import (
 
 // Each planted text starts with one of these words. None ends in a word that is stored, which any two bytes may precede.
 const (
-	aSecret  = "zqsecret" // which only the server that it is for may see
+	aSecret  = "zqsecret"   // which only the server that it is for may see
 	liveText = "zqspoken"   // a call's prompt or answer, which only its client and provider may
-	jobText  = "zqdeferred"    // a job's, which the store keeps too
+	jobText  = "zqdeferred" // a job's, which the store keeps too
 	// The canary is a model's name, and so is shown everywhere. A search that misses it would miss a leak.
 	canary = "zqcanary"
 )
