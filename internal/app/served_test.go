@@ -19,6 +19,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
+	"github.com/hourgate/hourgate/internal/testkit"
 	"github.com/hourgate/hourgate/internal/testkit/memnet"
 )
 
@@ -28,24 +29,7 @@ type served struct {
 	file, data string
 	hangups    chan os.Signal
 	running    sync.WaitGroup
-	log        lockedText
-}
-
-type lockedText struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *lockedText) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *lockedText) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
+	log        testkit.Output
 }
 
 func serving(t *testing.T, configText string, test func(*served)) {

@@ -17,6 +17,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/ledger"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/upstream"
 )
@@ -60,12 +61,12 @@ func Run(ctx context.Context, o Options) {
 		}
 		for _, r := range p.plan(now) {
 			rounds.Go(func() {
-				if wait(ctx, r.after) {
+				if pause.For(ctx, r.after) == nil {
 					r.target.round(calls, r.prompt)
 				}
 			})
 		}
-		wait(ctx, untilNextHour(now, p.Config.Timezone.Location))
+		_ = pause.For(ctx, untilNextHour(now, p.Config.Timezone.Location))
 	}
 }
 
@@ -81,14 +82,4 @@ func newProber(o Options) *prober {
 
 func capOf(p *config.Probes) ledger.Amount {
 	return ledger.Amount{USD: cmp.Or(p.DailyUSD, math.Inf(1)), Tokens: cmp.Or(float64(p.DailyTokens), math.Inf(1))}
-}
-
-// wait reports whether d passed before ctx was done.
-func wait(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/ledger"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -70,7 +71,7 @@ func (t *target) round(ctx context.Context, p *prompt) {
 	}
 	r, total := t.first(ctx, p)
 	for range callsPerRound - 1 {
-		if !t.healthy(r) || !wait(ctx, cacheDelay) {
+		if !t.healthy(r) || pause.For(ctx, cacheDelay) != nil {
 			return
 		}
 		var cost ledger.Amount

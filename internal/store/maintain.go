@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/rollup"
 )
 
@@ -83,7 +84,7 @@ func (s *Store) inSteps(ctx context.Context, l lock, step func(*txn) (more bool,
 		if err != nil || !more {
 			return err
 		}
-		if err := sleep(ctx, time.Since(began)); err != nil {
+		if err := pause.For(ctx, time.Since(began)); err != nil {
 			return err
 		}
 	}

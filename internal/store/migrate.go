@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // A migration that has been released is never edited.
@@ -63,7 +65,7 @@ func (s *Store) migrate(ctx context.Context) error {
 			_, err = s.checkVersion(ctx, s.writes) // the other process may have been newer
 			return err
 		}
-		if wait > time.Second || sleep(ctx, wait) != nil {
+		if wait > time.Second || pause.For(ctx, wait) != nil {
 			return fmt.Errorf("migrate: %w", err)
 		}
 	}
@@ -86,13 +88,4 @@ func tryMigrate(ctx context.Context, db *sql.DB) error {
 	}
 	_, err = provider.Up(ctx)
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

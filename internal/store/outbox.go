@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store/ch"
 )
@@ -49,7 +50,7 @@ func (o *outbox) run(ctx context.Context) {
 			return
 		case <-o.wake:
 		}
-		if sleep(ctx, wait) == nil && o.flush(ctx) == nil {
+		if pause.For(ctx, wait) == nil && o.flush(ctx) == nil {
 			wait = outboxLinger
 		} else {
 			wait = min(2*wait, maxBackoff)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/store/pg"
 )
 
@@ -165,7 +166,7 @@ func (s *Store) settle(ctx context.Context, cause error) error {
 			return nil
 		case err == nil:
 			return cause
-		case sleep(ctx, 100*time.Millisecond) != nil:
+		case pause.For(ctx, 100*time.Millisecond) != nil:
 			return fmt.Errorf("%w: %w", ErrInDoubt, cause)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store/ch"
 )
@@ -193,7 +194,7 @@ func (w *Writer) store(ctx context.Context, b batch) {
 		}
 		// A batch that may be half stored is seen through, or it would count as both stored and dropped.
 		overdue := time.Now().After(giveUp) && !errors.Is(err, ch.ErrInDoubt)
-		if errors.Is(err, ErrReadOnly) || overdue || sleep(ctx, backoff) != nil {
+		if errors.Is(err, ErrReadOnly) || overdue || pause.For(ctx, backoff) != nil {
 			w.drop(b)
 			return
 		}

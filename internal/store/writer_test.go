@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -98,7 +99,7 @@ func TestWriter_StoresWithinHalfASecond(t *testing.T) {
 
 func TestWriter_TimeBehindAWriteCountsAsWaiting(t *testing.T) {
 	const write = 300 * time.Millisecond
-	withRig(t, func(ctx context.Context) error { return sleep(ctx, write) }, func(t *testing.T, r *rig) {
+	withRig(t, func(ctx context.Context) error { return pause.For(ctx, write) }, func(t *testing.T, r *rig) {
 		r.add(1)
 		r.after(t, linger+time.Millisecond, 0, 0)
 		r.add(1)

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 const (
@@ -80,7 +81,7 @@ func (c *collector) export(ctx context.Context, data *tracepb.TracesData) (rejec
 		rejected, err = c.post(ctx, body.Bytes())
 		passing, ok := errors.AsType[passingError](err)
 		wait := max(passing.wait, backoff+rand.N(backoff)) // replicas must not return in step
-		if !ok || wait > time.Until(giveUp) || !sleep(ctx, wait) {
+		if !ok || wait > time.Until(giveUp) || pause.For(ctx, wait) != nil {
 			return rejected, err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -124,7 +125,7 @@ func (t *Tracer) Run(ctx context.Context) {
 	defer abort(nil)
 	timer.Go(func() {
 		<-ctx.Done()
-		sleep(sending, flushWithin)
+		_ = pause.For(sending, flushWithin)
 		abort(errStopping)
 	})
 
@@ -194,14 +195,4 @@ func (t *Tracer) report() {
 	t.log.Warn("spans dropped", "count", total-t.reported, "total", total,
 		"collector", t.collector.url.Host, "error", cmp.Or(t.cause, errTooSlow))
 	t.cause, t.reported, t.reportedAt = nil, total, time.Now()
-}
-
-// sleep reports whether d passed before ctx was done.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -39,27 +39,29 @@ type Server struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error // of cmd.Wait; read only after exited
-	log    output
+	log    Output
 }
 
-// An output may be read while a process writes to it.
-type output struct {
+// An Output may be read while another goroutine writes to it.
+type Output struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (o *output) Write(p []byte) (int, error) {
+func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.Write(p)
 }
 
-// Output returns what the server has written so far, to either stream.
-func (s *Server) Output() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.text.String()
+func (o *Output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
+
+// Output returns what the server has written so far, to either stream.
+func (s *Server) Output() string { return s.log.String() }
 
 // StartServer is Start, and waits until a GET of healthURL answers 200.
 func StartServer(t testing.TB, cmd *exec.Cmd, healthURL string) *Server {

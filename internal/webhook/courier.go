@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -75,7 +76,7 @@ func (c *Courier) Run(ctx context.Context) {
 			for err := c.Queue.Save(parting, round); err != nil && c.storeFailed(ctx, err); {
 				err = c.Queue.Save(parting, round)
 			}
-			sleep(ctx, rest)
+			_ = pause.For(ctx, rest)
 		default:
 			select {
 			case <-c.work:
@@ -91,7 +92,7 @@ func (c *Courier) storeFailed(ctx context.Context, err error) bool {
 		c.warned = time.Now()
 		c.Log.Warn("messages are held up, since the store failed", "error", err)
 	}
-	return sleep(ctx, time.Second)
+	return pause.For(ctx, time.Second) == nil
 }
 
 // try sends a round and notes in each message how that went. It returns how long to leave the receiver alone.
@@ -139,13 +140,3 @@ func (c *Courier) note(m *store.Message, err error) (wait, asked time.Duration) 
 }
 
 func backoff(failures int) time.Duration { return min(firstBackoff<<min(failures-1, 16), maxBackoff) }
-
-// sleep reports whether d passed before ctx was done.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

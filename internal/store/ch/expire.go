@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // endOfTime follows every stored time, in any unit.
@@ -97,7 +99,7 @@ func (db *DB) awaitDeletions(ctx context.Context, table string) error {
 		if err != nil || len(open) == 0 {
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // The errors of a database that cannot be used.
@@ -75,7 +77,7 @@ func (db *DB) Ready(ctx context.Context) error {
 		case !db.writable:
 			return db.failed(ErrNoStore)
 		}
-		if err := db.create(ctx); err != nil && (IsDown(err) || wait > time.Second || sleep(ctx, wait) != nil) {
+		if err := db.create(ctx); err != nil && (IsDown(err) || wait > time.Second || pause.For(ctx, wait) != nil) {
 			return db.failed(fmt.Errorf("create the tables: %w", err))
 		}
 	}

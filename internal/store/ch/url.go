@@ -34,9 +34,6 @@ var (
 	plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,127}$`)
 )
 
-// IsURL reports whether where is meant as a URL of ClickHouse.
-func IsURL(where string) bool { return strings.HasPrefix(where, "clickhouse://") }
-
 // A Location is a database on a server.
 type Location struct {
 	Name     string // its URL with no user, password or settings
