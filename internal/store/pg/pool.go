@@ -85,7 +85,9 @@ func (s *Server) silence() error {
 // unreached returns the error of a connection that failed, and notes a silence.
 func (s *Server) unreached(ctx context.Context, err error) error {
 	err = connectError{err}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	// The caller's own deadline says nothing of the server, and can end a dial before ctx is done.
+	deadline, bounded := ctx.Deadline()
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && (!bounded || time.Now().Before(deadline)) {
 		s.silent.Store(&silence{err, time.Now().Add(s.config.ConnectTimeout)})
 	}
 	return err
