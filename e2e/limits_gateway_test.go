@@ -35,7 +35,6 @@ func TestLimits_OfFormsAndQueries_JustUnderAndFarOverInLittleMemory(t *testing.T
 	}{
 		{"POST /v1/files", limitCase{"a file", file(200 << 20), upload, 200, `"bytes":209715200`}},
 		{"POST /v1/files", limitCase{"an endless file", file(endless), upload, 413, "limit of 200 MiB"}},
-		{"POST /v1/chat/completions", limitCase{"a zstd window", windowed(27), "Content-Encoding: zstd", 200, "stop"}},
 		{"POST /login", limitCase{"the login form", padded("next=/slo&token=t&a=", 64<<10, ""), login, 303, "/slo"}},
 		{"POST /login", limitCase{"an endless login form", padded("token=t&a=", endless, ""), login, 303, "/login?wrong"}},
 		{"GET /api/v1/requests?" + query + strings.Repeat("&", 16<<10-len(query)), limitCase{"a query", nil, admin, 200, "requests"}},

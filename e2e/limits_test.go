@@ -161,6 +161,8 @@ func TestLimits_OfARequest_JustUnderAndFarOverInLittleMemory(t *testing.T) {
 		{"an endless body", padded(`{"model":"m","a":"`, endless, ""), "", 413, "limit of 4.0 MiB (max_body)"},
 		{"gzip", gzipped, "Content-Encoding: gzip", 413, "max_body"},
 		{"zstd", zstded, "Content-Encoding: zstd", 413, "max_body"},
+		{"a zstd window", windowed(27), "Content-Encoding: zstd", 200, "stop"},
+		{"another at once", windowed(27), "Content-Encoding: zstd", 200, "stop"},
 		{"a wide zstd window", windowed(40), "Content-Encoding: zstd", 400, "window is over the limit of 128 MiB"},
 		{"nesting", nested(512), "", 200, "stop"},
 		{"deep nesting", nested(2_000_000), "", 400, "512"},

@@ -159,7 +159,7 @@ func unreadable(err error, limit config.Size) *wire.Error {
 		return wire.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return wire.Errorf(http.StatusRequestTimeout, "request_timeout", "the request body took too long to arrive")
-	case wire.IsTooWide(err):
+	case errors.Is(err, wire.ErrWindow):
 		return wire.BadRequest("unreadable_body", "the request body's zstd window is over the limit of %d MiB", wire.MaxWindow>>20)
 	}
 	return wire.BadRequest("unreadable_body", "the request body is cut short, or does not match its Content-Encoding")

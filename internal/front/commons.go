@@ -18,7 +18,7 @@ type Commons struct {
 func NewCommons() *Commons {
 	c := &Commons{
 		bodies:   bodyRoom{arriving: map[*body]arrival{}},
-		decoders: decoders{narrow: make(chan struct{}, runtime.GOMAXPROCS(0)), wide: make(chan struct{}, 1)},
+		decoders: make(decoders, runtime.GOMAXPROCS(0)),
 	}
 	// Only a size under 1 is an error.
 	c.guesses.by, _ = lru.New[origin, *guesser](maxGuessers)

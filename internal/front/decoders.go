@@ -3,38 +3,51 @@ package front
 import (
 	"bytes"
 	"context"
+	"errors"
+	"net/http"
+	"strings"
 
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
-// narrowWindow is the most that zstd uses below its "ultra" levels.
-const narrowWindow = 8 << 20
-
-// Decoders bounds how many run at once, since a few bytes can make one set aside its whole window.
+// Decoders bounds how many run at once, since each has megabytes of its own.
 // They read from memory, so no slow client keeps a turn.
-type decoders struct{ narrow, wide chan struct{} }
+type decoders chan struct{}
 
 // unpack fills b with what packed stands for.
-func (d *decoders) unpack(ctx context.Context, b *body, encoding string, packed []byte) error {
-	try := func(turns chan struct{}, window uint64) error {
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		plain, err := wire.DecompressWithin(window, encoding, bytes.NewReader(packed))
-		if err != nil {
+func (d decoders) unpack(ctx context.Context, b *body, encoding string, packed []byte) error {
+	select {
+	case d <- struct{}{}:
+		defer func() { <-d }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	limit := int64(b.front.cfg.MaxBody)
+	guess := min(4*int64(len(packed)), limit) + 1
+	if strings.EqualFold(encoding, "zstd") {
+		return b.unzstd(packed, guess, limit)
+	}
+	plain, err := wire.Decompress(encoding, bytes.NewReader(packed))
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	return b.fill(plain, guess, limit)
+}
+
+// unzstd starts over in twice the space until the body fits. That is at most twice
+// the work of a stream, whose window of up to 128 MiB nothing would count.
+func (b *body) unzstd(packed []byte, size, limit int64) (err error) {
+	for b.grow(size, shareOf(int64(b.front.cfg.MaxBodies), size)) {
+		b.data, err = wire.Unzstd(b.data, packed)
+		had, tight := int64(cap(b.data)), errors.Is(err, wire.ErrNoSpace)
+		switch {
+		case int64(len(b.data)) > limit, tight && had >= limit:
+			return &http.MaxBytesError{}
+		case !tight:
 			return err
 		}
-		defer plain.Close()
-		limit := int64(b.front.cfg.MaxBody)
-		return b.fill(plain, min(4*int64(len(packed)), limit)+1, limit)
+		size = min(2*had, limit)
 	}
-	err := try(d.narrow, narrowWindow)
-	if wire.IsTooWide(err) {
-		b.release()
-		err = try(d.wide, wire.MaxWindow)
-	}
-	return err
+	return errNoRoom
 }

@@ -11,24 +11,18 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// ErrEncoding means that a Content-Encoding is not one that can be read.
-var ErrEncoding = errors.New("the Content-Encoding must be one of gzip, deflate, br and zstd")
+// Why a body could not be decompressed.
+var (
+	ErrEncoding = errors.New("the Content-Encoding must be one of gzip, deflate, br and zstd")
+	ErrWindow   = zstd.ErrWindowSizeExceeded  // it asks for more than MaxWindow
+	ErrNoSpace  = zstd.ErrDecoderSizeExceeded // it does not fit in the buffer that [Unzstd] was given
+)
 
-// MaxWindow is what zstd's highest level uses. It bounds a decoder's memory.
+// MaxWindow is what zstd's highest level uses.
 const MaxWindow = 128 << 20
 
 // Decompress undoes a Content-Encoding. Closing the result does not close r.
 func Decompress(encoding string, r io.Reader) (io.ReadCloser, error) {
-	return DecompressWithin(MaxWindow, encoding, r)
-}
-
-// IsTooWide reports whether reading failed because a zstd stream needs a larger window than it was allowed.
-func IsTooWide(err error) bool {
-	return errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded)
-}
-
-// DecompressWithin is [Decompress] with a limit on zstd's window.
-func DecompressWithin(window uint64, encoding string, r io.Reader) (io.ReadCloser, error) {
 	switch strings.ToLower(encoding) {
 	case "", "identity":
 		return io.NopCloser(r), nil
@@ -39,11 +33,33 @@ func DecompressWithin(window uint64, encoding string, r io.Reader) (io.ReadClose
 	case "br":
 		return io.NopCloser(brotli.NewReader(r)), nil
 	case "zstd":
-		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
+		d, err := newZstd(r)
 		if err != nil {
 			return nil, err
 		}
 		return d.IOReadCloser(), nil
 	}
 	return nil, ErrEncoding
+}
+
+// Unzstd appends what packed stands for to dst, within its capacity. The result
+// is its own window, where a reader would set aside all that a frame asks for.
+func Unzstd(dst, packed []byte) ([]byte, error) {
+	d, err := newZstd(nil)
+	if err != nil {
+		return dst, err
+	}
+	defer d.Close()
+	plain, err := d.DecodeAll(packed, dst)
+	switch {
+	case err != nil:
+		return dst, err
+	case len(plain) > cap(dst):
+		return dst, ErrNoSpace
+	}
+	return append(dst[:0], plain...), nil // near the end of dst, the decoder moves to a buffer of its own
+}
+
+func newZstd(r io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxWindow), zstd.WithDecodeAllCapLimit(true))
 }
