@@ -27,19 +27,25 @@ var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
 // A conn carries one call at a time.
 type conn struct {
 	pool      *Transport
-	host      string
+	to        origin
 	socket    net.Conn
-	limited   io.LimitedReader // of socket; it bounds a reply's head
+	stream    net.Conn         // socket, or TLS over it
+	limited   io.LimitedReader // of stream; it bounds a reply's head
 	in        *bufio.Reader
 	idleSince time.Time
 }
 
-func newConn(pool *Transport, host string, socket net.Conn) *conn {
-	c := &conn{pool: pool, host: host, socket: socket, limited: io.LimitedReader{R: socket}}
-	c.in = bufio.NewReader(&c.limited)
+func newConn(pool *Transport, to origin, socket, stream net.Conn) *conn {
+	c := &conn{pool: pool, to: to, socket: socket, stream: stream, limited: io.LimitedReader{R: stream}}
+	size := 4 << 10
+	if stream != socket {
+		size = 512 // TLS has a buffer of its own, so this one spares no system call
+	}
+	c.in = bufio.NewReaderSize(&c.limited, size)
 	return c
 }
 
+// close says no goodbye in TLS, which could wait for a server that is not reading.
 func (c *conn) close() { _ = c.socket.Close() }
 
 func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
@@ -78,7 +84,7 @@ func isLast(resp *http.Response) bool {
 
 func (c *conn) send(req *http.Request) error {
 	out := writers.Get().(*bufio.Writer)
-	out.Reset(c.socket)
+	out.Reset(c.stream)
 	err := req.Write(out)
 	if err == nil {
 		err = out.Flush()

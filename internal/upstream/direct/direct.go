@@ -1,13 +1,16 @@
-// Package direct makes HTTP/1.1 calls in the clear on the caller's goroutine.
+// Package direct makes HTTP/1.1 calls on the caller's goroutine.
 //
 // http.Transport gives each connection two goroutines, and hands every call from
 // one to the next. Beside a model server on the same network, those hand-offs are
-// much of what a gateway adds. net/http still writes and parses every message:
-// this package only keeps the connections.
+// much of what a gateway adds, and the goroutines are a third of an open stream's
+// memory. net/http still writes and parses every message: this package only keeps
+// the connections.
 package direct
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -18,25 +21,38 @@ import (
 
 // A Transport is an [http.RoundTripper] that is safe for concurrent use.
 type Transport struct {
-	// Standard takes every call that needs more than a plain connection. Its dialer
-	// and its limits on headers and idle connections hold here too.
+	// Standard takes every call that may go by HTTP/2 or a proxy. Its dialer, its
+	// settings for TLS and its limits on headers and idle connections hold here too.
 	Standard *http.Transport
 
+	noHTTP2 sync.Map // of origins that have answered Standard in HTTP/1.1 over TLS, to when they did
+
 	mu      sync.Mutex
-	idle    map[string][]*conn // by host, the longest idle first
+	idle    map[origin][]*conn // the longest idle first
 	sweeper *time.Timer        // nil while there are none
 }
 
+type origin struct{ scheme, host string }
+
+func originOf(req *http.Request) origin { return origin{req.URL.Scheme, req.URL.Host} }
+
+// offerAgain is how long a server that declined HTTP/2 is not offered it.
+const offerAgain = 10 * time.Minute
+
 // New returns a Transport that falls back on std, which must set DialContext,
-// MaxIdleConnsPerHost, IdleConnTimeout and MaxResponseHeaderBytes.
+// TLSHandshakeTimeout, MaxIdleConnsPerHost, IdleConnTimeout and MaxResponseHeaderBytes.
 func New(std *http.Transport) *Transport {
-	return &Transport{Standard: std, idle: map[string][]*conn{}}
+	return &Transport{Standard: std, idle: map[origin][]*conn{}}
 }
 
 // RoundTrip sends req once. It is never repeated, since it may have been billed.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !t.takes(req) {
-		return t.Standard.RoundTrip(req)
+		resp, err := t.Standard.RoundTrip(req)
+		if err == nil && resp.TLS != nil && resp.ProtoMajor == 1 {
+			t.noHTTP2.Store(originOf(req), time.Now())
+		}
+		return resp, err
 	}
 	c, err := t.connect(req.Context(), req)
 	if err != nil {
@@ -49,10 +65,15 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return c.roundTrip(req)
 }
 
-// takes reports whether req goes in the clear and by no proxy, with its body at hand.
+// takes reports whether req goes in HTTP/1.1 and by no proxy, with its body at hand.
 func (t *Transport) takes(req *http.Request) bool {
-	if !canCheckIdle || req.URL.Scheme != "http" || req.GetBody == nil || req.Body == nil {
+	if !canCheckIdle || req.GetBody == nil || req.Body == nil {
 		return false
+	}
+	if req.URL.Scheme != "http" {
+		if at, declined := t.noHTTP2.Load(originOf(req)); !declined || time.Since(at.(time.Time)) >= offerAgain {
+			return false
+		}
 	}
 	if t.Standard.Proxy == nil {
 		return true
@@ -65,46 +86,63 @@ func (t *Transport) connect(ctx context.Context, req *http.Request) (*conn, erro
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	host := req.URL.Host
-	for c := t.take(host); c != nil; c = t.take(host) {
+	to := originOf(req)
+	for c := t.take(to); c != nil; c = t.take(to) {
 		if quiet(c.socket) {
 			return c, nil
 		}
 		c.close()
 	}
-	addr := host
-	if req.URL.Port() == "" {
-		addr = net.JoinHostPort(req.URL.Hostname(), "80")
-	}
-	socket, err := t.Standard.DialContext(ctx, "tcp", addr)
+	name, port := req.URL.Hostname(), cmp.Or(req.URL.Port(), usualPorts[to.scheme])
+	socket, err := t.Standard.DialContext(ctx, "tcp", net.JoinHostPort(name, port))
 	if err != nil {
 		return nil, err
 	}
-	return newConn(t, host, socket), nil
+	stream := socket
+	if to.scheme == "https" {
+		if stream, err = t.secure(ctx, socket, name); err != nil {
+			t.noHTTP2.Delete(to) // it may want HTTP/2 by now
+			_ = socket.Close()
+			return nil, err
+		}
+	}
+	return newConn(t, to, socket, stream), nil
+}
+
+var usualPorts = map[string]string{"http": "80", "https": "443"}
+
+func (t *Transport) secure(ctx context.Context, socket net.Conn, name string) (net.Conn, error) {
+	settings := cmp.Or(t.Standard.TLSClientConfig.Clone(), new(tls.Config))
+	settings.ServerName, settings.NextProtos = cmp.Or(settings.ServerName, name), []string{"http/1.1"}
+	ctx, cancel := context.WithTimeout(ctx, t.Standard.TLSHandshakeTimeout)
+	defer cancel()
+	secured, done := tls.Client(socket, settings), make(chan error)
+	go func() { done <- secured.HandshakeContext(ctx) }() // or the stream would keep the deep stack that this needs
+	return secured, <-done
 }
 
 // take returns the connection that was used last, so that spare ones expire.
-func (t *Transport) take(host string) *conn {
+func (t *Transport) take(to origin) *conn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	idle := t.idle[host]
+	idle := t.idle[to]
 	if len(idle) == 0 {
 		return nil
 	}
 	c := idle[len(idle)-1]
-	t.idle[host] = slices.Delete(idle, len(idle)-1, len(idle))
+	t.idle[to] = slices.Delete(idle, len(idle)-1, len(idle))
 	return c
 }
 
 func (t *Transport) keep(c *conn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.idle[c.host]) >= t.Standard.MaxIdleConnsPerHost {
+	if len(t.idle[c.to]) >= t.Standard.MaxIdleConnsPerHost {
 		c.close()
 		return
 	}
 	c.idleSince = time.Now()
-	t.idle[c.host] = append(t.idle[c.host], c)
+	t.idle[c.to] = append(t.idle[c.to], c)
 	if t.sweeper == nil {
 		t.sweeper = time.AfterFunc(t.Standard.IdleConnTimeout, func() { t.sweep(t.Standard.IdleConnTimeout) })
 	}
@@ -116,13 +154,13 @@ func (t *Transport) sweep(limit time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var longest time.Duration
-	for host, idle := range t.idle {
+	for to, idle := range t.idle {
 		for len(idle) > 0 && time.Since(idle[0].idleSince) >= limit {
 			idle[0].close()
 			idle = idle[1:]
 		}
-		if t.idle[host] = slices.Clone(idle); len(idle) == 0 {
-			delete(t.idle, host)
+		if t.idle[to] = slices.Clone(idle); len(idle) == 0 {
+			delete(t.idle, to)
 		} else {
 			longest = max(longest, time.Since(idle[0].idleSince))
 		}

@@ -33,7 +33,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t}
 	r.Transport = New(&http.Transport{
-		MaxIdleConnsPerHost: 2, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 8 << 10,
+		MaxIdleConnsPerHost: 2, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: 8 << 10, TLSHandshakeTimeout: time.Minute,
 		DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 			r.dials.Add(1)
 			return new(net.Dialer).DialContext(ctx, network, addr)
@@ -114,7 +114,7 @@ func TestRoundTrip_PassesOverAConnectionThatTheServerClosed(t *testing.T) {
 	r, s := newRig(t), serve(t, countBody)
 	r.post(s.URL, "a")
 	s.CloseClientConnections()
-	for quiet(r.idle[s.Listener.Addr().String()][0].socket) {
+	for quiet(r.idle[origin{"http", s.Listener.Addr().String()}][0].socket) {
 		time.Sleep(time.Millisecond) // until the kernel has heard
 	}
 	if got := r.post(s.URL, "ab"); got != "200 2" || r.dials.Load() != 2 {
@@ -227,7 +227,7 @@ func TestPool_BoundsIdleConnectionsInNumberAndAge(t *testing.T) {
 				_, _ = io.ReadAll(far)
 				closedAfter <- time.Since(start)
 			}()
-			r.keep(newConn(r.Transport, "host", near))
+			r.keep(newConn(r.Transport, origin{}, near, near))
 			time.Sleep(10 * time.Second)
 		}
 		for _, want := range []time.Duration{20 * time.Second, 60 * time.Second, 70 * time.Second} {

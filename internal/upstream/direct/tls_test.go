@@ -1,0 +1,74 @@
+//go:build unix
+
+package direct
+
+import (
+	"crypto/x509"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+)
+
+// serveTLS returns a server that r trusts, which answers with its protocol and the size of the body.
+func serveTLS(r *rig, http2 bool) (*httptest.Server, origin) {
+	s := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		n, _ := io.Copy(io.Discard, req.Body)
+		fmt.Fprint(w, req.Proto, " ", n)
+	}))
+	s.EnableHTTP2, s.Config.ErrorLog = http2, log.New(io.Discard, "", 0)
+	s.StartTLS()
+	r.t.Cleanup(s.Close)
+	r.Standard.TLSClientConfig, r.Standard.ForceAttemptHTTP2 = s.Client().Transport.(*http.Transport).TLSClientConfig, true
+	return s, origin{"https", s.Listener.Addr().String()}
+}
+
+func TestTLS_TakesOverFromTheSecondCallToAServerWithNoHTTP2(t *testing.T) {
+	r := newRig(t)
+	s, to := serveTLS(r, false)
+	for _, size := range []int{1, 1, inlineBody + 1, 8 << 20, 1} {
+		if got, want := r.post(s.URL, strings.Repeat("a", size)), fmt.Sprint("200 HTTP/1.1 ", size); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if r.dials.Load() != 2 || len(r.idle[to]) != 1 {
+		t.Fatalf("dialled %d times, and kept %d", r.dials.Load(), len(r.idle[to]))
+	}
+	s.CloseClientConnections()
+	for quiet(r.idle[to][0].socket) {
+		time.Sleep(time.Millisecond) // until the kernel has heard
+	}
+	if got := r.post(s.URL, "ab"); got != "200 HTTP/1.1 2" {
+		t.Errorf("after the server hung up, got %q", got)
+	}
+}
+
+func TestTLS_KeepsToHTTP2AndOffersItAgain(t *testing.T) {
+	r := newRig(t)
+	s, to := serveTLS(r, true)
+	r.noHTTP2.Store(to, time.Now().Add(-offerAgain))
+	for range 3 {
+		if got := r.post(s.URL, "a"); got != "200 HTTP/2.0 1" {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestTLS_ChecksTheCertificate(t *testing.T) {
+	for name, spoil := range map[string]func(*rig){
+		"unknown authority": func(r *rig) { r.Standard.TLSClientConfig.RootCAs = x509.NewCertPool() },
+		"not other.test":    func(r *rig) { r.Standard.TLSClientConfig.ServerName = "other.test" },
+	} {
+		r := newRig(t)
+		s, to := serveTLS(r, false)
+		r.noHTTP2.Store(to, time.Now())
+		spoil(r)
+		if got := r.post(s.URL, "a"); !strings.Contains(got, name) {
+			t.Errorf("got %q, want %q", got, name)
+		}
+	}
+}
