@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/story"
 )
@@ -62,15 +63,11 @@ func (g *globals) evalReport() *cobra.Command {
 }
 
 func parseShare(text string) (float64, error) {
-	number, percent := strings.CutSuffix(text, "%")
-	share, err := strconv.ParseFloat(number, 64)
-	if percent {
-		share /= 100
-	}
-	if err != nil || !(share > 0 && share <= 1) {
+	var share config.Share
+	if share.UnmarshalText([]byte(text)) != nil || share == 0 {
 		return 0, errors.New("want a share such as 0.9 or 90%")
 	}
-	return share, nil
+	return float64(share), nil
 }
 
 func looksLikeShare(arg string) bool {
