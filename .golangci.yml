@@ -37,7 +37,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{demo,cli}/**"]
           deny: [{pkg: github.com/hourgate/hourgate/internal/demo, desc: "it is not below this package"}]
         app:
-          files: ["**/internal/**", "!$test", "!**/internal/{app,cli,demo}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{app,cli,demo,testkit}/**"]
           deny: [{pkg: github.com/hourgate/hourgate/internal/app, desc: "it is not below this package"}]
         front:
           files: ["**/internal/**", "!$test", "!**/internal/{front,cli,demo,app}/**"]
@@ -126,7 +126,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{sim,cli,demo,app,front,web,order,eval,probe,alert,prewarm,jobs,load,caller,engine,admit,budget,plan,route,upstream,webhook,insight}/**"]
           deny: [{pkg: github.com/hourgate/hourgate/internal/sim, desc: "it is not below this package"}]
         config:
-          files: ["**/internal/**", "!$test", "!**/internal/{config,cli,demo,app,front,web,order,eval,probe,alert,prewarm,jobs,load,caller,engine,admit,budget,plan,route,upstream,webhook,insight,profile,store,ingest,telemetry,translate,promptcache,ledger,sim,clock,allowance}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{config,cli,demo,app,front,web,order,eval,probe,alert,prewarm,jobs,load,caller,engine,admit,budget,plan,route,upstream,webhook,insight,profile,store,ingest,telemetry,translate,promptcache,ledger,sim,clock,allowance,testkit}/**"]
           deny: [{pkg: github.com/hourgate/hourgate/internal/config, desc: "it is not below this package"}]
         wire:
           files: ["**/internal/**", "!$test", "!**/internal/{wire,cli,demo,app,front,web,order,eval,probe,alert,prewarm,jobs,load,caller,engine,admit,budget,plan,route,upstream,webhook,insight,profile,store,ingest,telemetry,translate,promptcache,testkit,allowance}/**"]

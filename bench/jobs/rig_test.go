@@ -4,12 +4,10 @@ package jobs
 
 import (
 	"cmp"
-	"context"
 	"flag"
 	"fmt"
 	"io"
 	"iter"
-	"log/slog"
 	"math"
 	"net/http"
 	"slices"
@@ -20,12 +18,10 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/admit"
-	"github.com/hourgate/hourgate/internal/app"
-	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/sim"
 	"github.com/hourgate/hourgate/internal/store"
-	"github.com/hourgate/hourgate/internal/testkit/memnet"
+	"github.com/hourgate/hourgate/internal/testkit/stage"
 )
 
 var (
@@ -136,25 +132,13 @@ func (s scene) play(t *testing.T, work func(*rig)) (o outcome) {
 }
 
 func (s scene) start(t *testing.T, dir string, provider http.Handler) (r *rig, stop func()) {
-	cfg, err := config.Parse(fmt.Appendf(nil, gatewayConfig, s.slots), config.Options{
-		File: "hourgate.yaml", Data: dir, Env: func(string) (string, bool) { return "", false },
-	})
-	must(t, err)
-	server, upstream, gateway := &http.Server{Handler: provider}, memnet.Listen(), memnet.Listen()
+	handler := provider
 	if s.noHeaders {
-		server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { provider.ServeHTTP(reticent{w}, r) })
+		handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { provider.ServeHTTP(reticent{w}, r) })
 	}
-	var running sync.WaitGroup
-	ctx, cancel := context.WithCancel(t.Context())
-	running.Go(func() { _ = server.Serve(upstream) })
-	running.Go(func() {
-		defer server.Close()
-		log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-		if err := app.Run(ctx, cfg, app.Options{Listener: gateway, Dial: upstream.Dial, Log: log}); err != nil {
-			t.Error(err)
-		}
-	})
-	return &rig{t, &http.Client{Transport: &http.Transport{DialContext: gateway.Dial, MaxIdleConnsPerHost: 64}}}, func() { cancel(); running.Wait() }
+	network := stage.Serve(t, map[string]http.Handler{"plain": handler, "openai": handler, "anthropic": handler})
+	gateway := network.Start(t, fmt.Sprintf(gatewayConfig, s.slots), dir)
+	return &rig{t, gateway.Client}, gateway.Stop
 }
 
 // A reticent reply has no headers about quotas, but for Retry-After.
@@ -176,7 +160,7 @@ var passage = strings.Repeat("Sum up this passage. ", 60)
 // post makes one call, whose prompt has a name in it. A status of 0 means that the reply was cut short.
 func (r *rig) post(model, name string, header http.Header) (int, http.Header) {
 	body := fmt.Sprintf(`{"model":%q,"max_tokens":1000,"messages":[{"role":"user","content":"%s: %s"}]}`, model, name, passage)
-	req, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, "http://127.0.0.1:8484/v1/chat/completions", strings.NewReader(body))
+	req, _ := http.NewRequestWithContext(r.Context(), http.MethodPost, stage.URL+"/v1/chat/completions", strings.NewReader(body))
 	req.Header = header
 	resp, err := r.client.Do(req)
 	if err != nil {
