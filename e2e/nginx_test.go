@@ -4,28 +4,12 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/hourgate/hourgate/internal/testkit"
 )
 
-// Buffering is left on, as it is by default. Every path is under the prefix.
-const nginxConfig = `
-daemon off;
-master_process off;
-pid nginx.pid;
-error_log stderr;
-events {}
-http {
-	access_log off;
-	client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
-	%s
-}`
-
+// Buffering is left on, as it is by default.
 const impatientSite = `server {
 	listen %s;
 	location / {
@@ -45,20 +29,6 @@ func behindNginx(t *testing.T, gateway *server) string {
 // startNginx runs a site that listens at addr, and returns its URL.
 func startNginx(t *testing.T, addr, site string) string {
 	t.Helper()
-	nginx, err := exec.LookPath("nginx")
-	if err != nil {
-		testkit.Missing(t, "nginx is not on PATH")
-	}
-	dir := t.TempDir()
-	config := filepath.Join(dir, "nginx.conf")
-	check(t, os.WriteFile(config, fmt.Appendf(nil, nginxConfig, site), 0o644))
-	cmd := exec.Command(nginx, "-e", "stderr", "-p", dir, "-c", config)
-	if os.Geteuid() == 0 {
-		const nobody = 65534
-		check(t, os.Chmod(filepath.Dir(dir), 0o755))
-		check(t, os.Chown(dir, nobody, nobody))
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	}
-	testkit.StartServer(t, cmd, "http://"+addr+"/readyz")
+	testkit.StartServer(t, testkit.Nginx(t, site), "http://"+addr+"/readyz")
 	return "http://" + addr
 }

@@ -20,7 +20,7 @@ import (
 // sdkHeader is what OpenAI's Python SDK sends.
 var sdkHeader = http.Header{
 	"Accept":                      {"application/json"},
-	"Authorization":               {"Bearer sk-client"},
+	"Authorization":               {"Bearer " + clientKey},
 	"Content-Type":                {"application/json"},
 	"User-Agent":                  {"OpenAI/Python 2.8.0"},
 	"X-Stainless-Arch":            {"x64"},
@@ -34,31 +34,39 @@ var sdkHeader = http.Header{
 
 // A client makes a provider's exchange by way of one address.
 type client struct {
-	url      string
+	base     string
+	path     string
 	provider *provider
 	request  []byte
 	replies  [][]byte // it must get one of these
 	serial   []byte   // what comes before a reply's random ID, if it has one
 	http     http.Client
+	begun    atomic.Int64
 	calls    atomic.Int64 // that were answered in full
 }
 
 func newClient(t *testing.T, url string, p *provider) *client {
-	c := &client{url: url + "/v1/chat/completions", provider: p, request: p.request, replies: p.replies}
+	c := &client{base: url, path: "/v1/chat/completions", provider: p, request: p.request, replies: p.replies}
 	c.http = http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: openStreams}, Timeout: time.Minute}
 	t.Cleanup(c.http.CloseIdleConnections)
 	return c
 }
 
-// newBuffer returns room for a reply, and for enough more to see a wrong one.
-func (c *client) newBuffer() []byte {
-	return make([]byte, len(slices.Concat(c.replies...))+kb)
+// buffers are one caller's.
+type buffers struct {
+	request []byte
+	reply   []byte // with enough more room to see a wrong one
+}
+
+func (c *client) newBuffers() buffers {
+	return buffers{slices.Clone(c.request), make([]byte, len(slices.Concat(c.replies...))+kb)}
 }
 
 // call makes one exchange and checks the reply. For a stream, it returns the
 // wait for the first token, which is in the second event.
-func (c *client) call(ctx context.Context, buf []byte) (firstToken time.Duration, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(c.request))
+func (c *client) call(ctx context.Context, b buffers) (firstToken time.Duration, err error) {
+	number(b.request, c.begun.Add(1))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+c.path, bytes.NewReader(b.request))
 	if err != nil {
 		return 0, err
 	}
@@ -71,6 +79,7 @@ func (c *client) call(ctx context.Context, buf []byte) (firstToken time.Duration
 	defer resp.Body.Close()
 
 	var size, n int
+	buf := b.reply
 	for err == nil && size < len(buf) {
 		n, err = resp.Body.Read(buf[size:])
 		size += n
@@ -97,7 +106,7 @@ func (c *client) load(ctx context.Context, callers int, d time.Duration) (int64,
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range callers {
 		group.Go(func() error {
-			buf := c.newBuffer()
+			buf := c.newBuffers()
 			// Real streams do not tick in step.
 			time.Sleep(c.provider.gap * time.Duration(i) / time.Duration(callers))
 			for {

@@ -26,7 +26,7 @@ const (
 // waitingConfig halves the price from three hours on, so that jobs are spread over the hours after that.
 func waitingConfig() string {
 	band := fmt.Sprintf("output: 1.6, bands: [{factor: 0.5, from: %q}]}", time.Now().Add(3*time.Hour).UTC().Format(time.RFC3339))
-	return strings.Replace(configFormat, "output: 1.6}", band, 1) + "jobs: {concurrency: 128}\n"
+	return strings.ReplaceAll(configFormat, "output: 1.6}", band) + "jobs: {concurrency: 128}\n"
 }
 
 // A backlog is a gateway that has planned some jobs, and what they have cost it.
@@ -58,7 +58,7 @@ func TestJobs(t *testing.T) {
 
 	few.finish()
 	w.limit = maxBesideJobs
-	compareCPU(t, [2]*proxy{none.proxy, many.proxy}, w)
+	compareCPU(t, []*proxy{none.proxy, many.proxy}, w)
 	if waiting := many.waiting(t); waiting != manyJobs {
 		t.Errorf("%d jobs waited throughout", waiting)
 	}

@@ -16,13 +16,16 @@ import (
 )
 
 var (
-	rounds  = flag.Int("rounds", 5, "how many rounds of each workload to measure")
+	rounds  = flag.Int("rounds", 15, "how many rounds of each workload that has a limit to measure")
 	control = flag.Bool("control", false, "put a second plain proxy in Hourgate's place, and judge nothing")
+	binary  = flag.String("hourgate", "", "measure this binary, and build none")
 )
 
 const (
-	// A round outlasts recordDelay, so one proxy settles while the other runs.
-	roundLength = 1200 * time.Millisecond
+	// One proxy settles, for recordDelay, mostly while the next runs.
+	roundLength = 800 * time.Millisecond
+	// fewRounds are enough for a figure that is not judged, or that hardly varies.
+	fewRounds   = 3
 	openStreams = 500
 	maxStreamKB = 80
 )
@@ -37,10 +40,10 @@ type workload struct {
 
 var workloads = []workload{
 	{"plain", exchange{prompt: kb, tokens: 120}, 16, 1.0},
-	{"burst", exchange{prompt: kb, tokens: 200, stream: true}, 16, 1.5},
+	{"burst", exchange{prompt: kb, tokens: 200, stream: true}, 16, 1.25},
 	{"flushed", exchange{prompt: kb, tokens: 200, stream: true, chunked: true}, 16, 1.5},
-	{"paced", exchange{prompt: kb, tokens: 200, stream: true, chunked: true, gap: 20 * time.Millisecond}, 100, 1.15},
-	{"large", exchange{prompt: 200 * kb, tokens: 200, stream: true}, 16, 1.5},
+	{"paced", exchange{prompt: kb, tokens: 200, stream: true, chunked: true, gap: 20 * time.Millisecond}, 100, 1.1},
+	{"large", exchange{prompt: 200 * kb, tokens: 200, stream: true}, 16, 1.25},
 	{"translated_burst", exchange{prompt: kb, tokens: 200, stream: true, translated: true}, 16, 0},
 	{"translated_paced", exchange{prompt: kb, tokens: 200, stream: true, chunked: true, gap: 20 * time.Millisecond, translated: true}, 100, 0},
 	{"translated_large", exchange{prompt: 200 * kb, tokens: 200, stream: true, translated: true}, 16, 0},
@@ -51,7 +54,7 @@ func TestOverhead(t *testing.T) {
 		t.Fatal("-rounds must be at least 1")
 	}
 	p := build(t)
-	report(t, "%s, %s, %d CPUs; median (least to most) of %d rounds", runtime.Version(), runtime.GOARCH, runtime.NumCPU(), *rounds)
+	report(t, "%s, %s, %d CPUs; median (least to most) of the rounds", runtime.Version(), runtime.GOARCH, runtime.NumCPU())
 	for _, w := range workloads {
 		t.Run(w.name, func(t *testing.T) { compareCPU(t, p.start(t, startProvider(t, w.exchange)), w) })
 	}
@@ -59,7 +62,15 @@ func TestOverhead(t *testing.T) {
 	t.Run("first_token", func(t *testing.T) { compareFirstToken(t, p) })
 }
 
-func compareCPU(t *testing.T, proxies [2]*proxy, w workload) {
+// roundsOf returns how many rounds the proxy in a place is measured for.
+func (w *workload) roundsOf(place int) int {
+	if w.limit == 0 || place == floor {
+		return min(*rounds, fewRounds)
+	}
+	return *rounds
+}
+
+func compareCPU(t *testing.T, proxies []*proxy, w workload) {
 	unit, each := "µs a request", 1
 	if w.gap > 0 {
 		unit, each = "µs a chunk", w.tokens
@@ -67,42 +78,45 @@ func compareCPU(t *testing.T, proxies [2]*proxy, w workload) {
 
 	// A round is charged with all that its proxy spends until its next round.
 	var (
-		cost  [2]sample
-		clock [2]time.Duration
-		calls [2]int64
+		cost  [floor + 1]sample
+		clock [floor + 1]time.Duration
+		calls [floor + 1]int64
 	)
 	const warmUp = -1
 	for round := warmUp; round <= *rounds; round++ {
 		for i, px := range proxies {
+			if round > w.roundsOf(i) {
+				continue
+			}
 			px.settle()
 			now := px.cpu(t)
 			if round > 0 {
 				cost[i] = append(cost[i], micros(now-clock[i])/float64(calls[i])/float64(each))
 			}
-			if round < *rounds {
+			if round < w.roundsOf(i) {
 				clock[i], calls[i] = now, px.run(t, w.callers, roundLength)
 			}
 		}
 	}
 
-	ratios := make(sample, *rounds)
-	for round := range ratios {
-		ratios[round] = cost[1][round] / cost[0][round]
-	}
 	for i, px := range proxies {
 		px.finish()
-		report(t, "%-10s  %s %s; %d calls", px.name, cost[i].format(1), unit, px.calls.Load())
+		report(t, "%-10s  %s %s; %d rounds, %d calls", px.name, cost[i].format(1), unit, len(cost[i]), px.calls.Load())
 	}
+	if len(proxies) > floor {
+		report(t, "%-10s  %s", "floor", cost[floor].over(cost[yardstick]).format(3))
+	}
+	ratios := cost[measured].over(cost[yardstick])
 	judge(t, fmt.Sprintf("%-10s  %s", "ratio", ratios.format(3)), ratios, w.limit)
 }
 
 func compareMemory(t *testing.T, p programs) {
 	upstream := startProvider(t, exchange{prompt: kb, tokens: 10, stream: true, chunked: true, gap: 20 * time.Millisecond})
 	var (
-		size    [2]sample
-		proxies [2]*proxy
+		size    [floor + 1]sample
+		proxies []*proxy
 	)
-	for range *rounds {
+	for range min(*rounds, fewRounds) {
 		proxies = p.start(t, upstream) // afresh, or the last round's heap would be reused
 		for _, px := range proxies {
 			px.run(t, 1, 0) // pages in the code, and leaves little spare heap
@@ -118,8 +132,13 @@ func compareMemory(t *testing.T, p programs) {
 			px.finish()
 		}
 	}
-	report(t, "%-10s  %s KB a stream", proxies[0].name, size[0].format(1))
-	judge(t, fmt.Sprintf("%-10s  %s KB a stream", proxies[1].name, size[1].format(1)), size[1], maxStreamKB)
+	for i, px := range proxies {
+		if line := fmt.Sprintf("%-10s  %s KB a stream", px.name, size[i].format(1)); i == measured {
+			judge(t, line, size[i], maxStreamKB)
+		} else {
+			report(t, "%s", line)
+		}
+	}
 }
 
 // holdStreams returns when the provider has sent the tokens of every stream
@@ -157,10 +176,13 @@ func compareFirstToken(t *testing.T, p programs) {
 	// The gap keeps the end of the reply from competing with its first token.
 	upstream := startProvider(t, exchange{prompt: kb, tokens: 1, stream: true, chunked: true, gap: time.Millisecond})
 	proxies := p.start(t, upstream)
-	clients := []*client{newClient(t, upstream.url, upstream), proxies[0].client, proxies[1].client}
-	buf := clients[0].newBuffer()
+	clients := []*client{newClient(t, upstream.url, upstream)}
+	for _, px := range proxies {
+		clients = append(clients, px.client)
+	}
+	buf := clients[0].newBuffers()
 
-	const warmUp, callsPerRound = 50, 400
+	const warmUp, callsPerRound = 50, 200
 	waits := make([]sample, len(clients))
 	for n := range warmUp + callsPerRound**rounds {
 		// Shuffled, so that no path always follows another's trailing work.
@@ -211,6 +233,15 @@ func (s sample) quantile(q float64) float64 {
 	whole, part := math.Modf(q * float64(len(s)-1))
 	low, high := sorted[int(whole)], sorted[min(int(whole)+1, len(s)-1)]
 	return low + part*(high-low)
+}
+
+// over divides each of s by the value in the same place of other.
+func (s sample) over(other sample) sample {
+	ratios := make(sample, len(s))
+	for i := range ratios {
+		ratios[i] = s[i] / other[i]
+	}
+	return ratios
 }
 
 func (s sample) format(digits int) string {

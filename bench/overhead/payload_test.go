@@ -3,6 +3,7 @@
 package overhead
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -15,6 +16,8 @@ const (
 	route       = "assistant"
 	model       = "gpt-4.1-mini"
 	providerKey = "sk-provider"
+	keyName     = "app"
+	clientKey   = "sk-client"
 	inputTokens = 250
 )
 
@@ -50,9 +53,20 @@ func conversation(size int) []byte {
 	for turn := 0; len(b) < size || turn%2 == 0; turn++ {
 		role := [...]string{"user", "assistant"}[turn%2]
 		length := min(200+rng.IntN(3000), max(size-len(b), 20))
-		b = fmt.Appendf(b, `,{"role":%q,"content":%s}`, role, quote(prose(rng, length)))
+		b = fmt.Appendf(b, `,{"role":%q,"content":%s}`, role, quote(numberMark+unnumbered+" "+prose(rng, length)))
 	}
 	return append(b, ']')
+}
+
+const numberMark, unnumbered = "No. ", "00000000"
+
+// number writes n in a body's first turn and in its last. So no conversation comes twice, and Hourgate has to remember each.
+func number(body []byte, n int64) {
+	for _, find := range []func(_, _ []byte) int{bytes.Index, bytes.LastIndex} {
+		if i := find(body, []byte(numberMark)); i >= 0 {
+			copy(body[i+len(numberMark):], fmt.Sprintf("%0*d", len(unnumbered), n))
+		}
+	}
 }
 
 // requestBody orders its keys as OpenAI's SDKs do, so that a proxy must pass

@@ -72,6 +72,7 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if viaHourgate && p.translated {
 		messages = p.rewritten
 	}
+	number(body.Bytes(), 0)
 	before, after, intact := bytes.Cut(body.Bytes(), messages)
 	has := func(field string) bool { return bytes.Contains(slices.Concat(before, after), []byte(field)) }
 	if !intact || viaHourgate && !has(`"model":"`+model+`"`) {

@@ -4,12 +4,13 @@ package overhead
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -22,18 +23,45 @@ import (
 // recordDelay is just over the second within which a record must be readable.
 const recordDelay = 1100 * time.Millisecond
 
+// configFormat turns on all that a call in production meets. No limit is ever reached.
 const configFormat = `providers:
-  mock:
-    base_url: %[1]s/v1
-    api_key: %[2]s
-    speaks: [chat]
+  mock: {base_url: "%[1]s/v1", api_key: %[2]s, speaks: [chat]}
+  spare: {base_url: "%[1]s/spare/v1", api_key: %[2]s, speaks: [chat]}
 models:
   mock/%[3]s:
     price: {input: 0.4, cached: 0.1, output: 1.6}
+  spare/%[3]s:
+    price: {input: 0.4, cached: 0.1, output: 1.6}
 routes:
   %[4]s:
-    targets: [mock/%[3]s]
+    targets: [mock/%[3]s, spare/%[3]s]
+    strategy: adaptive
+    slo: {target: 95%%, first_answer: 2s, max_gap: 1s, total: {base: 4s, per_token: 25ms}}
+keys:
+  %[5]s: {secret: %[6]s, rate: 10M/m, tokens: 100000M/m, spend_usd: 1M/d, max_concurrent: 1000, routes: [%[4]s]}
+observe:
+  metrics: true
 `
+
+// nginxSite keeps connections open on both sides, and neither holds a stream back nor puts a prompt in a file.
+const nginxSite = `upstream provider {
+	server %[2]s;
+	keepalive 1024;
+	keepalive_requests 1000000;
+}
+server {
+	listen %[1]s;
+	keepalive_requests 1000000;
+	client_body_buffer_size 1m;
+	location / {
+		proxy_pass http://provider;
+		proxy_http_version 1.1;
+		proxy_set_header Connection "";
+		proxy_buffering off;
+		proxy_buffer_size 64k;
+		proxy_buffers 4 64k;
+	}
+}`
 
 // programs holds the paths of the built proxies.
 type programs struct{ plain, hourgate string }
@@ -54,8 +82,8 @@ func build(t *testing.T) programs {
 		}
 		return path
 	}
-	p := programs{plain: compile("./bench/overhead/plainproxy")}
-	if !*control {
+	p := programs{plain: compile("./bench/overhead/plainproxy"), hourgate: *binary}
+	if !*control && p.hourgate == "" {
 		p.hourgate = compile("./cmd/hourgate")
 	}
 	return p
@@ -67,21 +95,43 @@ type proxy struct {
 	name     string
 	pid      int
 	lastCall time.Time
+	// scrape, if set, reads its metrics.
+	scrape func() []byte
 	// finish checks that the proxy did all of its work, and stops it.
 	finish func()
 }
 
-// start runs the yardstick and the proxy that is measured against it.
-func (p programs) start(t *testing.T, upstream *provider) [2]*proxy {
+// The places of the proxies in a comparison.
+const (
+	yardstick = iota
+	measured
+	floor // if there is one
+)
+
+// start runs the plain proxy and Hourgate, and nginx unless it would have to translate.
+func (p programs) start(t *testing.T, upstream *provider) []*proxy {
+	second := p.startHourgate
 	if *control {
-		return [2]*proxy{p.startPlain(t, upstream), p.startPlain(t, upstream)}
+		second = p.startPlain
 	}
-	return [2]*proxy{p.startPlain(t, upstream), p.startHourgate(t, upstream)}
+	proxies := []*proxy{yardstick: p.startPlain(t, upstream), measured: second(t, upstream)}
+	if !upstream.translated {
+		proxies = append(proxies, startNginx(t, upstream))
+	}
+	return proxies
+}
+
+func startNginx(t *testing.T, upstream *provider) *proxy {
+	px, _ := startProxy(t, upstream, func(addr string) *exec.Cmd {
+		return testkit.Nginx(t, fmt.Sprintf(nginxSite, addr, strings.TrimPrefix(upstream.url, "http://")))
+	})
+	return px
 }
 
 func (p programs) startPlain(t *testing.T, upstream *provider) *proxy {
-	px, server := startProxy(t, upstream, p.plain, "--upstream", upstream.url)
-	px.finish = func() { _ = server.Stop() } // it dies of the signal
+	px, _ := startProxy(t, upstream, func(addr string) *exec.Cmd {
+		return exec.Command(p.plain, "--listen", addr, "--upstream", upstream.url)
+	})
 	return px
 }
 
@@ -92,13 +142,17 @@ func (p programs) startHourgate(t *testing.T, upstream *provider) *proxy {
 // configure returns a new directory with a config in it.
 func configure(t *testing.T, upstream *provider, format string) (dir string) {
 	dir = t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "hourgate.yaml"), fmt.Appendf(nil, format, upstream.url, providerKey, model, route), 0o600))
+	config := fmt.Appendf(nil, format, upstream.url, providerKey, model, route, keyName, clientKey)
+	must(t, os.WriteFile(filepath.Join(dir, "hourgate.yaml"), config, 0o600))
 	return dir
 }
 
 func (p programs) serve(t *testing.T, upstream *provider, dir string) *proxy {
 	config, data := filepath.Join(dir, "hourgate.yaml"), filepath.Join(dir, "data")
-	px, server := startProxy(t, upstream, p.hourgate, "serve", "-c", config, "--data", data)
+	px, server := startProxy(t, upstream, func(addr string) *exec.Cmd {
+		return exec.Command(p.hourgate, "serve", "--listen", addr, "-c", config, "--data", data)
+	})
+	px.scrape = func() []byte { return px.get(t, "/metrics") }
 	if upstream.translated {
 		px.speakMessages()
 	}
@@ -107,6 +161,7 @@ func (p programs) serve(t *testing.T, upstream *provider, dir string) *proxy {
 		// charged to it, would pass.
 		px.settle()
 		px.checkRecords(t, exec.Command(p.hourgate, "requests", "--json", "--data", data))
+		px.checkMetrics(t)
 		if err := server.Stop(); err != nil {
 			t.Errorf("stop hourgate: %v", err)
 		}
@@ -114,21 +169,28 @@ func (p programs) serve(t *testing.T, upstream *provider, dir string) *proxy {
 	return px
 }
 
-func startProxy(t *testing.T, upstream *provider, program string, args ...string) (*proxy, *testkit.Server) {
+// startProxy runs the command that is to listen at addr.
+func startProxy(t *testing.T, upstream *provider, command func(addr string) *exec.Cmd) (*proxy, *testkit.Server) {
 	addr := "127.0.0.1:" + testkit.FreePort(t)
-	cmd := exec.Command(program, append(args, "--listen", addr)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that times out cleans nothing up
+	cmd := command(addr)
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL // a test that times out cleans nothing up
 	server := testkit.StartServer(t, cmd, "http://"+addr+"/healthz")
-	return &proxy{client: newClient(t, "http://"+addr, upstream), name: filepath.Base(program), pid: cmd.Process.Pid}, server
+	return &proxy{
+		client: newClient(t, "http://"+addr, upstream), name: filepath.Base(cmd.Path), pid: cmd.Process.Pid,
+		finish: func() { _ = server.Stop() }, // it may die of the signal
+	}, server
 }
 
-// run is [client.load], for a test.
+// run is [client.load], for a test. A scrape follows, which is far more often than Prometheus makes one.
 func (p *proxy) run(t *testing.T, callers int, d time.Duration) int64 {
 	calls, err := p.load(t.Context(), callers, d)
 	if err != nil {
 		t.Fatalf("%s: %v", p.name, err)
 	}
-	p.lastCall = time.Now()
+	if p.lastCall = time.Now(); p.scrape != nil {
+		p.scrape()
+	}
 	return calls
 }
 
@@ -154,33 +216,6 @@ func (p *proxy) readKB(t *testing.T, file, field string) (size float64) {
 	_, err = fmt.Sscan(string(rest), &size)
 	must(t, err)
 	return size
-}
-
-// checkRecords runs list, and wants from it a full record of every call.
-func (p *proxy) checkRecords(t *testing.T, list *exec.Cmd) {
-	list.Stderr = t.Output()
-	out, err := list.Output()
-	must(t, err)
-	ids := map[string]bool{}
-	for line := range bytes.Lines(out) {
-		var r struct {
-			ID, Outcome, Model string
-			InputTokens        int      `json:"input_tokens"`
-			OutputTokens       int      `json:"output_tokens"`
-			CostUSD            float64  `json:"cost_usd"`
-			FirstTokenMS       *float64 `json:"first_token_ms"`
-		}
-		must(t, json.Unmarshal(line, &r))
-		if ids[r.ID] || r.Outcome != "ok" || r.Model != model || r.CostUSD <= 0 ||
-			r.InputTokens != inputTokens || r.OutputTokens != p.provider.tokens ||
-			(r.FirstTokenMS != nil) != p.provider.stream {
-			t.Fatalf("wrong or repeated record: %s", line)
-		}
-		ids[r.ID] = true
-	}
-	if calls := p.calls.Load(); int64(len(ids)) != calls {
-		t.Errorf("%d calls left %d records", calls, len(ids))
-	}
 }
 
 func must(t *testing.T, err error) {

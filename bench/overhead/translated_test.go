@@ -5,7 +5,6 @@ package overhead
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,7 +13,7 @@ import (
 func (c *client) speakMessages() {
 	all := c.provider.messages
 	system := gjson.GetBytes(all, "0")
-	c.url = strings.Replace(c.url, "chat/completions", "messages", 1)
+	c.path = "/v1/messages"
 	c.request = fmt.Appendf(nil, `{"max_tokens":1024,"messages":[%s,"model":%q,"system":%s,"temperature":0.7,"stream":true}`,
 		all[len("[,")+len(system.Raw):], route, system.Get("content").Raw)
 	c.replies, c.serial = [][]byte{messagesStream(c.provider.scripts[true])}, []byte(`"id":"msg_`)
