@@ -6,6 +6,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/store"
+	"github.com/hourgate/hourgate/internal/wallclock"
 )
 
 // A Measure is what a limit counts.
@@ -60,22 +61,13 @@ func Bounds(p config.Period, t time.Time, zone *time.Location) (starts, ends tim
 	year, month, day := t.Date()
 	switch p { //nolint:exhaustive // shorter periods have no calendar
 	case config.Daily:
-		return midnight(year, month, day, zone), midnight(year, month, day+1, zone)
+		return wallclock.Midnight(year, month, day, zone), wallclock.Midnight(year, month, day+1, zone)
 	case config.Weekly:
 		day -= (int(t.Weekday()) + 6) % 7
-		return midnight(year, month, day, zone), midnight(year, month, day+7, zone)
+		return wallclock.Midnight(year, month, day, zone), wallclock.Midnight(year, month, day+7, zone)
 	case config.Monthly:
-		return midnight(year, month, 1, zone), midnight(year, month+1, 1, zone)
+		return wallclock.Midnight(year, month, 1, zone), wallclock.Midnight(year, month+1, 1, zone)
 	}
 	starts = t.Truncate(time.Second).Add(-time.Duration(t.Minute()*60+t.Second()) * time.Second)
 	return starts, starts.Add(time.Hour)
-}
-
-// midnight returns the first instant of a day, which is 01:00 where the clocks skip 00:00.
-func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
-	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if t.Hour() == 23 {
-		return t.Add(time.Hour)
-	}
-	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wallclock"
 )
 
 // A Schedule is a file of jobs whose answers are wanted by a time of day.
@@ -40,7 +41,7 @@ const (
 // A time that the clocks skip or repeat is when they first reach it.
 func (s *Schedule) On(date time.Time) (opens, due time.Time, runs bool) {
 	at := func(t catalog.TimeOfDay) time.Time {
-		return firstReaching(date.Add(time.Duration(t)*time.Minute), s.Timezone.Location)
+		return wallclock.FirstAt(date.Add(time.Duration(t)*time.Minute), s.Timezone.Location)
 	}
 	due, runs = at(*s.ReadyBy), s.days()&(1<<date.Weekday()) != 0
 	if s.After == nil {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/wallclock"
 )
 
 // TimeForms says what [ParseTime] reads, for messages.
@@ -38,31 +40,8 @@ func readTime(text string, now time.Time, zone *time.Location) (time.Time, bool)
 	}
 	for _, layout := range wallLayouts {
 		if wall, err := time.Parse(layout, text); err == nil {
-			return firstReaching(wall, zone), true
+			return wallclock.FirstAt(wall, zone), true
 		}
 	}
 	return time.Time{}, false
-}
-
-// firstReaching returns when the clocks of zone first reach the reading wall,
-// which is given as UTC. Where they skip or repeat it, as some do midnight,
-// [time.Date] may choose either side of the change.
-func firstReaching(wall time.Time, zone *time.Location) time.Time {
-	t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), zone)
-	start, end := t.ZoneBounds()
-	switch shown := t.Add(offsetAt(t)); {
-	case shown.Before(wall):
-		return end
-	case shown.After(wall):
-		return start
-	}
-	if earlier := wall.Add(-offsetAt(start.Add(-time.Second))); !start.IsZero() && earlier.Before(start) {
-		return earlier.In(zone)
-	}
-	return t
-}
-
-func offsetAt(t time.Time) time.Duration {
-	_, seconds := t.Zone()
-	return time.Duration(seconds) * time.Second
 }

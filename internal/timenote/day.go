@@ -3,6 +3,8 @@ package timenote
 import (
 	"fmt"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/wallclock"
 )
 
 // A day is one date on a zone's clocks. It includes its start and not its end.
@@ -10,22 +12,8 @@ type day struct{ start, end time.Time }
 
 // dayOf returns the day that holds t, in t's zone.
 func dayOf(t time.Time) day {
-	start := startOf(t)
-	return day{start, startOf(start.Add(36 * time.Hour))}
-}
-
-// startOf returns the first instant of t's date. time.Date cannot say, where the clocks skip or repeat midnight.
-func startOf(t time.Time) time.Time {
-	hour, minute, second := t.Clock()
-	midnight := t.Truncate(time.Second).Add(-time.Duration(hour*3600+minute*60+second) * time.Second)
-	changed, _ := t.ZoneBounds()
-	if changed.Before(midnight) {
-		return midnight
-	}
-	if before := changed.Add(-time.Second); before.Day() == t.Day() {
-		return startOf(before)
-	}
-	return changed
+	y, m, d := t.Date()
+	return day{wallclock.Midnight(y, m, d, t.Location()), wallclock.Midnight(y, m, d+1, t.Location())}
 }
 
 // String gives the bounds in UTC, as logs and tools mostly have their times.

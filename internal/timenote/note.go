@@ -116,10 +116,11 @@ func (f Facts) age() string {
 	} else if !f.Asked.IsZero() {
 		anchor = "the run"
 	}
-	if age := f.Now.Sub(f.Event); age < 0 {
+	age := f.Now.Sub(f.Event)
+	if age < 0 {
 		return "in the future: " + span(-age) + " after " + anchor
 	}
-	return span(f.Now.Sub(f.Event)) + " ago as of " + anchor
+	return span(age) + " ago as of " + anchor
 }
 
 // span writes a duration in its two largest units, rounded down.

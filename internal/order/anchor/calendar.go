@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/wallclock"
 )
 
 func addCalendarWords(t *trie) {
@@ -50,15 +52,6 @@ func addCalendarWords(t *trie) {
 	t.mark(filler, "the next|前一天|后一天|一直|一起|一共|一些")
 }
 
-// midnight returns the start of a day, which in some zones is not at 00:00 when the clocks go forward.
-func midnight(year int, month time.Month, d int, zone *time.Location) time.Time {
-	t := time.Date(year, month, d, 0, 0, 0, 0, zone)
-	if t.Hour() > 12 { // 00:00 did not exist, and this is the evening before
-		_, t = t.ZoneBounds()
-	}
-	return t
-}
-
 func fromMonday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
 
 // periodOf returns the day, week, month or year that is n from now's, on the calendar of now's zone.
@@ -67,13 +60,13 @@ func periodOf(now time.Time, length time.Duration, n int) (start, end time.Time)
 	at := func(n int) time.Time {
 		switch length {
 		case oneYear:
-			return midnight(y+n, time.January, 1, now.Location())
+			return wallclock.Midnight(y+n, time.January, 1, now.Location())
 		case oneMonth:
-			return midnight(y, m+time.Month(n), 1, now.Location())
+			return wallclock.Midnight(y, m+time.Month(n), 1, now.Location())
 		case oneWeek:
-			return midnight(y, m, d-fromMonday(now)+7*n, now.Location())
+			return wallclock.Midnight(y, m, d-fromMonday(now)+7*n, now.Location())
 		}
-		return midnight(y, m, d+n, now.Location())
+		return wallclock.Midnight(y, m, d+n, now.Location())
 	}
 	return at(n), at(n + 1)
 }
@@ -118,7 +111,7 @@ func between(now time.Time, from, to time.Duration) (start, end time.Time) {
 	y, m, d := now.Date()
 	at := func(reading time.Duration) time.Time {
 		if reading%oneDay == 0 {
-			return midnight(y, m, d+int(reading/oneDay), now.Location())
+			return wallclock.Midnight(y, m, d+int(reading/oneDay), now.Location())
 		}
 		return time.Date(y, m, d, 0, 0, int(reading.Seconds()), 0, now.Location())
 	}
