@@ -13,6 +13,7 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/load"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/trial"
@@ -136,10 +137,7 @@ func (f *sittingFlags) startLoad(ctx context.Context, s *sitter, rate float64) (
 	end := load.Beside(ctx, s.Caller.As(record.Load), load.Background{
 		Dialect: like.Dialect, Model: like.Model, Rate: rate, InputTokens: like.InputTokens, OutputTokens: loadOutput, Purse: &s.Models.Purse,
 	})
-	select {
-	case <-time.After(loadLead):
-	case <-ctx.Done():
-	}
+	_ = pause.For(ctx, loadLead) // the run will see that ctx has ended
 	return func() {
 		r := end()
 		fmt.Fprintf(f.err, "Beside it, %s were sent to %s at %.3g a second, and %s failed.\n",

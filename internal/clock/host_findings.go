@@ -7,6 +7,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/clock/daemon"
 	"github.com/hourgate/hourgate/internal/clock/finding"
+	"github.com/hourgate/hourgate/internal/clock/host"
 	"github.com/hourgate/hourgate/internal/insight/story"
 )
 
@@ -15,9 +16,6 @@ const (
 	// slewPPM is more than the correction of any sound crystal.
 	slewPPM = 250
 )
-
-// slowSources are read by a system call, and most of them from a device outside the CPU.
-var slowSources = []string{"hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"}
 
 func (r *Report) judgeKernel(maxOffsetMS float64, allDaemons bool) {
 	steered := slices.ContainsFunc(r.Daemons, (*daemon.Daemon).Steers)
@@ -93,7 +91,7 @@ func (r *Report) judgeReads() {
 		remedy = "The kernel also offers tsc. If that is stable on this machine, boot with `clocksource=tsc`."
 	}
 	switch {
-	case slices.Contains(slowSources, r.Clocksource.V):
+	case host.IsSlow(r.Clocksource.V):
 		r.Findings.Add(finding.Warning, "slow_clocksource", "",
 			fmt.Sprintf("The kernel has fallen back to the clocksource %s, which is slow or coarse. With tsc, a read takes a few tens of nanoseconds.", r.Clocksource.V), remedy)
 	case r.ReadNS.V > slowReadNS:

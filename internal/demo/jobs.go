@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -43,7 +44,7 @@ func submitJobs(ctx context.Context, gateway string) {
 			submit(c.route, c.due.String(), n)
 		}
 	}
-	for n := 1; rest(ctx, 20*time.Second); n++ {
+	for n := 1; pause.For(ctx, 20*time.Second) == nil; n++ {
 		submit("assistant", "", n)
 	}
 }

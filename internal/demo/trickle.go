@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/sim"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -30,12 +31,15 @@ var calls = map[record.Dialect]struct{ path, body string }{
 }
 
 // trickle is a client of the gateway that pauses between its calls.
-func trickle(ctx context.Context, gateway string, t sim.Traffic, pause time.Duration) {
+func trickle(ctx context.Context, gateway string, t sim.Traffic, gap time.Duration) {
 	transport := new(http.Transport)
 	defer transport.CloseIdleConnections()
 	call := calls[t.Dialect]
-	for n, more := 1, true; more; n, more = n+1, rest(ctx, pause) {
+	for n := 1; ; n++ {
 		post(ctx, transport, gateway+call.path, http.Header{"Anthropic-Version": {wire.AnthropicVersion}}, fmt.Sprintf(call.body, t.Route, instructions, n))
+		if pause.For(ctx, gap) != nil {
+			return
+		}
 	}
 }
 
@@ -49,15 +53,5 @@ func post(ctx context.Context, transport http.RoundTripper, url string, header h
 	if resp, err := transport.RoundTrip(req); err == nil {
 		_, _ = io.Copy(io.Discard, resp.Body)
 		_ = resp.Body.Close()
-	}
-}
-
-// rest reports whether the demo still runs after a pause.
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/jobs"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
@@ -62,9 +63,7 @@ func (f *Finisher) Run(ctx context.Context) {
 			lastFailure = err.Error()
 			f.Log.Warn("a planned eval is held up", "error", err)
 		}
-		select {
-		case <-time.After(2 * time.Duration(f.Config.Jobs.Poll)):
-		case <-ctx.Done():
+		if pause.For(ctx, 2*time.Duration(f.Config.Jobs.Poll)) != nil {
 			return
 		}
 	}

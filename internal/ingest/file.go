@@ -136,10 +136,7 @@ func (f *file) startStyle(table *rows.Table) cell.Style {
 		s.Zone, f.zoneFrom = cmp.Or(f.o.Zone, time.UTC), "the zone of --tz; --input-tz names another"
 	}
 	if table != nil {
-		f.separator, s.SerialDay = table.Separator, time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-		if table.From1904 {
-			s.SerialDay = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-		}
+		f.separator, s.SerialDay = table.Separator, table.DayZero()
 	}
 	switch {
 	case table == nil:

@@ -51,8 +51,8 @@ type repair struct {
 	dropped []Dropped
 	kept    []*Hint
 	// joined has the proof and an edge for each hint that is kept.
-	joined *index
-	edges  []edge
+	joined    *index
+	hintEdges []edge // of those hints, in their order
 }
 
 // keys returns what orders the points where edges do not.
@@ -122,7 +122,7 @@ func (r *repair) admit(hints []Hint, source Source) (kept int) {
 	if len(edges) == 0 {
 		return 0
 	}
-	join := func() *index { return newIndex(len(r.owner), r.graph.edges, r.edges, edges) }
+	join := func() *index { return newIndex(len(r.owner), r.edges, r.hintEdges, edges) }
 	x := join()
 	if x.hasCycle() {
 		// Each cycle has a hint that runs against the order so far. Dropping first those that proof refutes saves
@@ -145,14 +145,14 @@ func (r *repair) admit(hints []Hint, source Source) (kept int) {
 		drop(againstProof, func(e edge) bool { refuted, _ := s.leads(e.to, e.from, timed); return refuted })
 		drop(againstHints, func(edge) bool { return true })
 	}
-	r.joined, r.kept, r.edges = x, append(r.kept, offered...), append(r.edges, edges...)
+	r.joined, r.kept, r.hintEdges = x, append(r.kept, offered...), append(r.hintEdges, edges...)
 	return len(edges)
 }
 
 // hintsShowSkew reports whether some hint goes against the corrected times. What it says of two clocks then holds for
 // their other events too, so the offsets of the repaired order learn from it. The bounds that are reported do not.
 func (r *repair) hintsShowSkew() bool {
-	return slices.ContainsFunc(r.edges, func(e edge) bool { return r.corrected[e.from] > r.corrected[e.to] })
+	return slices.ContainsFunc(r.hintEdges, func(e edge) bool { return r.corrected[e.from] > r.corrected[e.to] })
 }
 
 // place ranks all points, and returns the events in that order.
@@ -164,9 +164,9 @@ func (r *repair) place() []Placed {
 		times = r.joined.raise(r.corrected)
 	}
 	moved := make([]*Hint, len(r.events))
-	if len(r.edges) > 0 {
+	if len(r.hintEdges) > 0 {
 		proven := r.proof.raise(r.keys())
-		for i, e := range r.edges {
+		for i, e := range r.hintEdges {
 			if keys[e.from] == keys[e.to] && keys[e.to] > proven[e.to] && moved[e.to] == nil {
 				moved[e.to] = r.kept[i]
 			}

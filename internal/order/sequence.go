@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A step is a point, and what it is sorted by.
+// A step is a point, or the index of something else, with the key that it is sorted by.
 type step struct {
 	key int64
 	at  point

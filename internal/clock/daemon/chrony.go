@@ -88,9 +88,11 @@ func auditChrony(d *Daemon, found *finding.List) (*Setup, error) {
 	return s, nil
 }
 
+func isComment(word string) bool { return strings.ContainsAny(word[:1], "!;#%") }
+
 func (c *chronyFiles) takeLine(file string, line int, text string) {
 	words := strings.Fields(text)
-	if len(words) == 0 || strings.ContainsAny(words[0][:1], "!;#%") {
+	if len(words) == 0 || isComment(words[0]) {
 		return
 	}
 	d := directive{file, line, strings.ToLower(words[0]), words[1:]}
@@ -101,22 +103,7 @@ func (c *chronyFiles) takeLine(file string, line int, text string) {
 	case "server", "pool", "peer", "refclock":
 		c.sources = append(c.sources, d)
 	case "include":
-		if !c.try(d) {
-			return
-		}
-		needed := c.root + c.path(d, d.args[0])
-		matches, _ := filepath.Glob(needed) // a bad pattern matches nothing
-		// A pattern need not match, but its directory must be there.
-		for strings.ContainsAny(needed, "*?[") {
-			needed = filepath.Dir(needed)
-		}
-		if _, err := os.Stat(needed); err != nil && len(matches) == 0 {
-			c.unread(d, fmt.Errorf("%w, and chronyd does not start without it", err))
-		}
-		for i := range matches {
-			matches[i] = strings.TrimPrefix(matches[i], c.root)
-		}
-		c.include(d, matches...)
+		c.includePattern(d)
 	case "confdir":
 		c.includeDirs(d, ".conf")
 	case "sourcedir":
@@ -133,7 +120,6 @@ func (c *chronyFiles) takeLine(file string, line int, text string) {
 func (c *chronyFiles) valid(d directive) bool {
 	form, audited := chronyForms[d.name]
 	example := "Write it as in " + directive{name: d.name, args: form}.String() + "."
-	isComment := func(word string) bool { return strings.ContainsAny(word[:1], "!;#%") }
 	switch {
 	case notChrony[d.name] != "":
 		c.bad(d, d.String()+" is ntpd's, not chrony's", notChrony[d.name])
@@ -195,6 +181,25 @@ func (c *chronyFiles) path(d directive, path string) string {
 		c.found.Add(finding.Note, "relative_include", d.where(), "chronyd looks for "+d.String()+" from its working directory. The audit looked beside the file.", "Give the whole path.")
 	}
 	return beside(d, path)
+}
+
+func (c *chronyFiles) includePattern(d directive) {
+	if !c.try(d) {
+		return
+	}
+	needed := c.root + c.path(d, d.args[0])
+	matches, _ := filepath.Glob(needed) // a bad pattern matches nothing
+	// A pattern need not match, but its directory must be there.
+	for strings.ContainsAny(needed, "*?[") {
+		needed = filepath.Dir(needed)
+	}
+	if _, err := os.Stat(needed); err != nil && len(matches) == 0 {
+		c.unread(d, fmt.Errorf("%w, and chronyd does not start without it", err))
+	}
+	for i := range matches {
+		matches[i] = strings.TrimPrefix(matches[i], c.root)
+	}
+	c.include(d, matches...)
 }
 
 // includeDirs reads files in the order of their names. Of two with one name, that of the earlier directory holds.

@@ -36,9 +36,10 @@ type setting struct {
 // ntpdFiles is ntpd's settings.
 type ntpdFiles struct {
 	reader
-	options          map[string]setting
-	sources          []directive
-	leapfile, opened directive // opened is `disable ntp`, which opens the feedback loop
+	options  map[string]setting
+	sources  []directive
+	leapfile directive
+	disabled directive // the `disable ntp` that is in force
 }
 
 func auditNTPd(d *Daemon, found *finding.List, now time.Time) (*Setup, error) {
@@ -69,9 +70,9 @@ func auditNTPd(d *Daemon, found *finding.List, now time.Time) (*Setup, error) {
 		MaxDistanceMS: n.options["maxdist"].value * 1000, MinDistanceMS: record.Some(n.options["mindist"].value * 1000),
 	}
 	n.judgeSelection()
-	if n.opened.name != "" {
+	if n.disabled.name != "" {
 		s.Steps, s.LeapSecond = NoSteering, "ignore"
-		found.Add(finding.Warning, "leaves_clock_alone", n.opened.where(), "With `disable ntp`, ntpd measures the clock's error but never corrects it.",
+		found.Add(finding.Warning, "leaves_clock_alone", n.disabled.where(), "With `disable ntp`, ntpd measures the clock's error but never corrects it.",
 			"Remove it, unless something else keeps the clock.")
 		return s, nil
 	}
@@ -100,19 +101,36 @@ func (n *ntpdFiles) takeLine(file string, line int, text string) {
 	case !slices.Contains(ntpdCommands, lower):
 	case lower != d.name:
 		n.bad(d, d.String()+" has capital letters", "Write `"+lower+"`: ntpd knows only lower case.")
-	case lower == "tinker" || lower == "tos":
+	default:
+		n.takeCommand(d)
+	}
+}
+
+// takeCommand takes one of ntpdCommands.
+func (n *ntpdFiles) takeCommand(d directive) {
+	switch d.name {
+	case "tinker", "tos":
 		n.takeOptions(d)
-	case lower == "enable" || lower == "disable":
+	case "enable":
 		if slices.Contains(d.args, "ntp") {
-			if n.opened = (directive{}); lower == "disable" {
-				n.opened = d
-			}
+			n.disabled = directive{}
 		}
-	case lower != "includefile" && lower != "leapfile":
+	case "disable":
+		if slices.Contains(d.args, "ntp") {
+			n.disabled = d
+		}
+	case "includefile", "leapfile":
+		n.takePath(d)
+	default:
 		n.sources = append(n.sources, d)
+	}
+}
+
+func (n *ntpdFiles) takePath(d directive) {
+	switch {
 	case len(d.args) == 0:
 		n.bad(d, d.String()+" names no file", "Give its path.")
-	case lower == "leapfile":
+	case d.name == "leapfile":
 		n.leapfile = d
 	default:
 		path := beside(d, d.args[0])

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -65,4 +66,9 @@ func (f *file) readChrony(line int, text string) error {
 		return nil
 	}
 	return f.add(line, s)
+}
+
+// isLog reports whether a row is a line of one of chrony's logs, which have no separator and may have no banner.
+func isLog(cells []string) bool {
+	return len(cells) == 1 && (chronyLine.MatchString(cells[0]) || strings.HasPrefix(cells[0], "Date (UTC) Time "))
 }

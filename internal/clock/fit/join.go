@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/insight/story"
 )
 
 // Series joins the files' rows into readings, from since up to until. A zero time sets no bound.
@@ -91,7 +93,7 @@ func (s *Series) fill(samples []sample, timed bool) {
 func (r *Reader) drop(samples []sample, why string, unwanted func(sample) bool) []sample {
 	before := len(samples)
 	if samples = slices.DeleteFunc(samples, unwanted); len(samples) < before {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("left out %s %s", plural(before-len(samples), "row"), why))
+		r.Warnings = append(r.Warnings, fmt.Sprintf("left out %s %s", story.Plural(int64(before-len(samples)), "row"), why))
 	}
 	return samples
 }
@@ -104,7 +106,7 @@ func (r *Reader) inOrder(samples []sample) []sample {
 	slices.SortFunc(samples, compare)
 	before := len(samples)
 	if samples = slices.CompactFunc(samples, func(a, b sample) bool { return compare(a, b) == 0 }); len(samples) < before {
-		r.Warnings = append(r.Warnings, "left out "+plural(before-len(samples), "repeated row"))
+		r.Warnings = append(r.Warnings, "left out "+story.Plural(int64(before-len(samples)), "repeated row"))
 	}
 	return samples
 }

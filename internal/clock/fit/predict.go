@@ -102,5 +102,6 @@ func (j *judge) suggestTempcomp() {
 			return
 		}
 	}
+	// Subtracting from 0, unlike negating, never prints as -0.
 	j.Tempcomp = fmt.Sprintf("tempcomp SENSOR 30 %.0f 0 %.4g %.4g", middle*units, 0-slope/units, 0-curve/units/units)
 }

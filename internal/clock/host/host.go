@@ -5,6 +5,7 @@ package host
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -17,13 +18,17 @@ type Source struct {
 	Available []string
 }
 
+// IsSlow reports whether a clocksource is one that x86 kernels fall back to, each read of which is a system call.
+func IsSlow(source string) bool {
+	return slices.Contains([]string{"hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"}, source)
+}
+
 // A Kernel is what a time daemon has told the kernel.
 type Kernel struct {
 	Synchronized bool
 	// MaxError bounds the wall clock's error. It grows by 500 µs a second until
 	// a daemon renews it, and stops at NoBound.
 	MaxError time.Duration
-	EstError time.Duration
 	// FrequencyPPM is the correction to the raw clock's rate, with the tick's
 	// length counted in: that is how chrony slews by more than 500 ppm.
 	FrequencyPPM float64

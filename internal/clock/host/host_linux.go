@@ -52,7 +52,6 @@ func kernelOf(state int, tx *unix.Timex) Kernel {
 	k := Kernel{
 		Synchronized: state != unix.TIME_ERROR,
 		MaxError:     time.Duration(tx.Maxerror) * time.Microsecond,
-		EstError:     time.Duration(tx.Esterror) * time.Microsecond,
 		FrequencyPPM: float64(tx.Tick)*userHz - 1e6 + float64(tx.Freq)/(1<<16),
 		Pending:      time.Duration(tx.Offset),
 		TAIOffset:    time.Duration(tx.Tai) * time.Second,

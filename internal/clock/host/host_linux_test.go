@@ -20,8 +20,8 @@ func TestKernelOf(t *testing.T) {
 		want  Kernel
 	}{
 		"never synchronised": {unix.TIME_ERROR, unix.Timex{Tick: 10_000, Maxerror: 16e6, Status: unix.STA_UNSYNC}, Kernel{MaxError: NoBound}},
-		"ntpd, in microseconds": {unix.TIME_OK, unix.Timex{Tick: 10_000, Freq: -25 << 15, Offset: 300, Maxerror: 9000, Esterror: 40, Tai: 37},
-			Kernel{Synchronized: true, FrequencyPPM: -12.5, Pending: 300 * time.Microsecond, MaxError: 9 * time.Millisecond, EstError: 40 * time.Microsecond, TAIOffset: 37 * time.Second}},
+		"ntpd, in microseconds": {unix.TIME_OK, unix.Timex{Tick: 10_000, Freq: -25 << 15, Offset: 300, Maxerror: 9000, Tai: 37},
+			Kernel{Synchronized: true, FrequencyPPM: -12.5, Pending: 300 * time.Microsecond, MaxError: 9 * time.Millisecond, TAIOffset: 37 * time.Second}},
 		"in nanoseconds, before a leap": {unix.TIME_INS, unix.Timex{Tick: 10_000, Offset: -300, Status: unix.STA_NANO | unix.STA_INS}, Kernel{Synchronized: true, Pending: -300, Leap: 1}},
 		"chrony at its fastest":         {unix.TIME_OK, unix.Timex{Tick: 10_833, Freq: 33 << 16}, Kernel{Synchronized: true, FrequencyPPM: 83_333}},
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/clock/host"
 	"github.com/hourgate/hourgate/internal/clock/offset"
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // A Bound is the most by which a clock may be wrong.
@@ -28,10 +29,8 @@ type Gauge struct {
 func (g Gauge) Measure(ctx context.Context, span time.Duration) Bound {
 	worst := g.byKernel()
 	for left := span; left > 0; left -= time.Second {
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, min(left, time.Second)) != nil {
 			return worst
-		case <-time.After(min(left, time.Second)):
 		}
 		if b := g.byKernel(); worst.Known && (!b.Known || b.Error > worst.Error) {
 			worst = b

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // A Series is a run of polls of one server.
@@ -31,16 +33,17 @@ func (c *Client) Measure(ctx context.Context, n int, interval time.Duration, pol
 			break
 		}
 		s.Polls++
-		if polled(); err == nil {
+		polled()
+		if err == nil {
 			s.Replies, s.Filtered = append(s.Replies, r), append(s.Filtered, filter.Add(r.Sample))
-		} else if s.Err = err; c.hopeless(err) {
-			break
-		}
-		if s.Polls < n {
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Until(next)):
+		} else {
+			s.Err = err
+			if c.hopeless(err) {
+				break
 			}
+		}
+		if s.Polls < n && pause.For(ctx, time.Until(next)) != nil {
+			break
 		}
 	}
 	s.Steps = filter.Steps()

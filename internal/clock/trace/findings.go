@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
+	"github.com/hourgate/hourgate/internal/insight/story"
 )
 
 // vdsoSources are the clocksources that user space can read, at least on a stable counter.
@@ -103,9 +103,4 @@ func (r *Result) limits() []string {
 	return limits
 }
 
-func count(n uint64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func count(n uint64, noun string) string { return story.Plural(int64(n), noun) }

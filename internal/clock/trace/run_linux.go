@@ -19,8 +19,10 @@ import (
 // Run traces until the process ends, o.Duration has passed or ctx is done, and returns what it saw
 // by then. A command that still runs is then stopped; any other process is left as it was.
 func Run(ctx context.Context, o Options) (*Result, error) {
-	source, _ := host.Clocksource() // a trace is of use without it
-	t := tracer{Options: o, process: -1, result: &Result{Clocksource: source.Current, ReadNS: readCost()}}
+	// A trace is of use without either of these.
+	source, _ := host.Clocksource()
+	cost, _ := host.ReadCost()
+	t := tracer{Options: o, process: -1, result: &Result{Clocksource: source.Current, ReadNS: math.Round(cost.Median)}}
 	defer t.close()
 	if len(o.Command) == 0 {
 		if err := t.attach(o.PID); err != nil {
@@ -145,18 +147,4 @@ func (t *tracer) close() {
 	if t.process >= 0 {
 		unix.Close(t.process)
 	}
-}
-
-// readCost returns the nanoseconds of a read of the monotonic clock, in the batch that was least disturbed.
-func readCost() float64 {
-	const batches, reads = 10, 500
-	best := time.Duration(math.MaxInt64)
-	for range batches {
-		start, took := time.Now(), time.Duration(0)
-		for range reads {
-			took = time.Since(start)
-		}
-		best = min(best, took)
-	}
-	return math.Round(float64(best) / reads)
 }

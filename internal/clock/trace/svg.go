@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // The picture's measures, in pixels.
@@ -191,7 +189,7 @@ func (c *canvas) legend(most uint64) {
 	for shade := range shades {
 		c.rect(fmt.Sprint("s", shade), float64(left+shade*swatch), c.y-10, swatch, 12, "")
 	}
-	c.text("", left+shades*swatch+6, c.y, humanize.Comma(int64(max(most, 2)))+" calls")
+	c.text("", left+shades*swatch+6, c.y, count(max(most, 2), "call"))
 }
 
 func (c *canvas) paragraph(text string) {

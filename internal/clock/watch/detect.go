@@ -80,7 +80,7 @@ func (d *detector) measure(now host.Reading) (found []*happening) {
 		}
 		return nil // too blurred to say either way
 	}
-	d.spanFrom, d.ratePPM = now, record.Some(math.Round(10*ppm)/10+0)
+	d.spanFrom, d.ratePPM = now, record.Some(math.Round(10*ppm)/10+0) // adding 0 turns -0 into 0
 	slewing := math.Abs(ppm)-within >= d.settings.MinSlewPPM
 	if d.slew != nil && (slewing && ppm*d.slew.RatePPM.V < 0 || !slewing && now.Raw-d.slewTo.Raw >= slewRest) {
 		d.slew.Ongoing = false

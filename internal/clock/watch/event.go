@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/clock/host"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -77,7 +78,7 @@ func (e *Event) Describe() string {
 	case e.Kind == Slew:
 		return fmt.Sprintf("The clocks ran %s for %s, by up to %s, and %s %s.",
 			bySign(e.RatePPM.V, "fast", "slow"), brief(length), rate(e.RatePPM.V), bySign(e.ShiftMS.V, "gained", "lost"), brief(shift))
-	case e.Kind == Switch && isSlow(e.To.V):
+	case e.Kind == Switch && host.IsSlow(e.To.V):
 		return fmt.Sprintf("The clocksource changed from %s to %s, with which each read of a clock is a system call.", e.From.V, e.To.V)
 	case e.Kind == Switch:
 		return fmt.Sprintf("The clocksource changed from %s to %s.", e.From.V, e.To.V)
@@ -87,15 +88,6 @@ func (e *Event) Describe() string {
 		return fmt.Sprintf("The process did not run for at least %s: it was stopped or starved, or its machine was paused.", brief(length))
 	}
 	return fmt.Sprintf("The store was last written %s ahead of this clock. The clock has been set back since, or another one wrote it.", brief(shift))
-}
-
-// isSlow reports whether a clocksource is one that x86 kernels fall back to, which the vDSO cannot read.
-func isSlow(source string) bool {
-	switch source {
-	case "hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies":
-		return true
-	}
-	return false
 }
 
 func bySign(v float64, positive, negative string) string {

@@ -91,9 +91,11 @@ type health struct {
 	syncedAt   time.Duration
 	everSynced bool
 
-	jump, leap         *happening    // the last step past max_offset, and the last that is tellable
-	stepped, steppedAt time.Duration // the sum of a run of steps, each within a day of the last; and the latest's time
-	levelAt            time.Duration // when the rate was last not steep
+	jump         *happening    // the last step past max_offset
+	tellableJump *happening    // the last of those that is tellable too
+	stepped      time.Duration // the sum of a run of steps, each within a day of the last
+	steppedAt    time.Duration // when the latest step forward came
+	levelAt      time.Duration // when the rate was last not steep
 
 	witnesses []witness
 	epoch     int // counts the times that they were forgotten
@@ -106,12 +108,13 @@ func newHealth(settings *config.Clock, now time.Duration) health {
 func (h *health) note(e *happening) {
 	switch e.Kind {
 	case Switch:
-		if h.fallback = nil; isSlow(e.To.V) {
+		if h.fallback = nil; host.IsSlow(e.To.V) {
 			h.fallback = e
 		}
 	case Step:
+		h.sumStep(e)
 		// A filter follows a small step by itself, and might never settle if each one restarted it.
-		if h.step(e); e.jump.Abs() > time.Duration(h.settings.MaxOffset)/2 {
+		if e.jump.Abs() > time.Duration(h.settings.MaxOffset)/2 {
 			h.unsettle()
 		}
 	case Suspend:
@@ -119,13 +122,14 @@ func (h *health) note(e *happening) {
 	}
 	if size := record.FromMillis(e.ShiftMS.V).Abs(); (e.Kind == Step && !e.maySleep || e.Kind == StoreAhead) && size > time.Duration(h.settings.MaxOffset) {
 		if h.jump = e; size >= tellable {
-			h.leap = e
+			h.tellableJump = e
 		}
 	}
 }
 
-// step sums those that are large enough to expire anything early, so that small ones cannot hold expiry back for ever.
-func (h *health) step(e *happening) {
+// sumStep keeps the sum that [Watcher.Settled] takes off. It leaves out a step forward of under a minute,
+// which expires nothing much too early, and which would hold expiry back for ever if it came every day.
+func (h *health) sumStep(e *happening) {
 	if e.jump.Abs() < time.Minute && e.jump > 0 {
 		return
 	}
@@ -143,7 +147,7 @@ func (h *health) doubt(now time.Duration) string {
 	case vote == Troubled:
 		return "the host's clock disagrees with its time servers"
 	case vote == Sound:
-	case h.leap != nil && now-h.leap.to < jumpMemory:
+	case h.tellableJump != nil && now-h.tellableJump.to < jumpMemory:
 		return "the host's clock has just been set"
 	case now-h.levelAt >= steepPatience:
 		return "the host's clock is being corrected"
@@ -203,7 +207,7 @@ func (h *health) checkSource() (Verdict, string) {
 		return Unwatched, "This system does not show its clocksource."
 	case h.fallback != nil:
 		return Troubled, h.fallback.Summary + " The kernel's log says why."
-	case isSlow(h.source.V):
+	case host.IsSlow(h.source.V):
 		return Unproven, "The clocksource has been " + h.source.V + " from the start, so each read of a clock is a system call."
 	}
 	return Sound, "The clocksource is " + h.source.V + "."

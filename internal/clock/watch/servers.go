@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/clock/offset"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -60,10 +61,8 @@ func (w *Watcher) follow(ctx context.Context, i int) {
 		if n < leastSamples && err == nil {
 			wait = server.MinInterval()
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return
-		case <-time.After(wait):
 		}
 	}
 }

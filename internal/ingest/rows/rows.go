@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -53,6 +54,14 @@ type Table struct {
 	From1904  bool // the workbook counts its days from that year
 	Sheet     string
 	Others    []string // sheets that look as much like data, and are not read
+}
+
+// DayZero returns the date from which a spreadsheet counts the days of its times.
+func (t Table) DayZero() time.Time {
+	if t.From1904 {
+		return time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 }
 
 // Read shows sink the rows of in. Decoder is for text with no byte order mark,

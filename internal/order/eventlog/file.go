@@ -85,10 +85,7 @@ func (f *file) Header(names []string, table rows.Table) error {
 		m := f.meaning(name)
 		f.columns, f.quoted, f.has[m.field] = append(f.columns, m), append(f.quoted, quote(name)), true
 	}
-	f.style.SerialDay, f.style.Point = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), cell.PointLikely
-	if table.From1904 {
-		f.style.SerialDay = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	}
+	f.style.SerialDay, f.style.Point = table.DayZero(), cell.PointLikely
 	if f.serial = table.Separator == 0; len(table.Others) > 0 {
 		f.warn("only the sheet %q is read", table.Sheet)
 	}

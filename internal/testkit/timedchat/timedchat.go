@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
 )
@@ -39,7 +40,7 @@ func (p Provider) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !stream {
 		r.Wait += r.Output
 	}
-	if err := (pause{req, r.Wait}).wait(); err != nil {
+	if err := pause.For(req.Context(), r.Wait); err != nil {
 		return nil, err
 	}
 	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":%d}}`, r.Input, r.Cached)
@@ -51,7 +52,7 @@ func (p Provider) RoundTrip(req *http.Request) (*http.Response, error) {
 	case stream:
 		resp.Header.Set("Content-Type", "text/event-stream")
 		reply = io.MultiReader(
-			strings.NewReader(`data: {"choices":[{"index":0,"delta":{"content":"ok"}}]}`+"\n\n"), pause{req, r.Output},
+			strings.NewReader(`data: {"choices":[{"index":0,"delta":{"content":"ok"}}]}`+"\n\n"), silence{req, r.Output},
 			strings.NewReader(`data: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}],`+usage+"}\n\ndata: [DONE]\n\n"))
 	default:
 		reply = strings.NewReader(`{"choices":[{"message":{"content":"ok"},"finish_reason":"stop"}],` + usage + "}")
@@ -60,26 +61,17 @@ func (p Provider) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// A pause is a reader that takes its time to end.
-type pause struct {
+// A silence is a reader that takes its time to end.
+type silence struct {
 	req *http.Request
 	d   time.Duration
 }
 
-func (p pause) Read([]byte) (int, error) {
-	if err := p.wait(); err != nil {
+func (s silence) Read([]byte) (int, error) {
+	if err := pause.For(s.req.Context(), s.d); err != nil {
 		return 0, err
 	}
 	return 0, io.EOF
-}
-
-func (p pause) wait() error {
-	select {
-	case <-p.req.Context().Done():
-		return p.req.Context().Err()
-	case <-time.After(p.d):
-		return nil
-	}
 }
 
 // Turn returns a turn of a conversation, counted from 0, with no session header.
