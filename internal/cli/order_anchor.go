@@ -138,7 +138,7 @@ func (f *anchorFlags) ask(ctx context.Context, result *anchor.Result, model *anc
 	usd, unpriced := model.Purse.Spent()
 	asked.CostUSD = record.Opt[float64]{V: usd, Valid: unpriced == 0}
 	switch left := story.Plural(int64(asked.Texts-asked.Calls), "text"); {
-	case errors.Is(err, anchor.ErrCapReached):
+	case errors.Is(err, caller.ErrCapReached):
 		fmt.Fprintf(f.err, "The cap of %s left %s unasked; raise --max-cost.\n", story.Cost(model.Purse.Cap), left)
 	case err != nil:
 		return errors.New(printable(err.Error()))

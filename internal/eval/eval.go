@@ -110,7 +110,7 @@ func nameOf(t *suite.Test) string {
 // maxOutput is how much of an answer a result keeps. All of it is graded.
 const maxOutput = 64 << 10
 
-// result grades the answer to a question. Its error is ctx's or [ErrCapReached], since neither is a judge's fault.
+// result grades the answer to a question. Its error is ctx's or [caller.ErrCapReached], since neither is a judge's fault.
 func (e *Eval) result(ctx context.Context, q *question, r *record.Record, body []byte) (*trial.Result, error) {
 	result := e.blank(q.task)
 	c := &result.Conditions
@@ -131,7 +131,7 @@ func (e *Eval) result(ctx context.Context, q *question, r *record.Record, body [
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case e.Models.Withheld(&result.Grade):
-		return nil, ErrCapReached
+		return nil, caller.ErrCapReached
 	}
 	return result, nil
 }
@@ -199,8 +199,8 @@ func WhyStopped(err error) (why string, fault error) {
 		return "", nil
 	case errors.Is(err, context.Canceled):
 		return "it was interrupted", nil
-	case errors.Is(err, ErrCapReached):
-		return ErrCapReached.Error(), nil
+	case errors.Is(err, caller.ErrCapReached):
+		return caller.ErrCapReached.Error(), nil
 	case errors.Is(err, store.ErrNoEval):
 		return "it was removed", nil
 	}

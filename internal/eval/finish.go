@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/jobs"
@@ -123,8 +124,8 @@ func (f *Finisher) advance(ctx context.Context, p *progress) error {
 		err = f.collect(ctx, p, ready)
 	}
 	switch {
-	case errors.Is(err, ErrCapReached):
-		return Cancel(ctx, f.Desk, p.Run, ErrCapReached.Error())
+	case errors.Is(err, caller.ErrCapReached):
+		return Cancel(ctx, f.Desk, p.Run, caller.ErrCapReached.Error())
 	case errors.Is(err, store.ErrNoEval): // it was removed meanwhile
 		return nil
 	case err != nil || slices.Contains(p.graded, false):
@@ -159,7 +160,7 @@ func (f *Finisher) ready(ctx context.Context, p *progress) (sittings []int, err 
 	return sittings, nil
 }
 
-// collect grades some sittings. It returns [ErrCapReached] if a judge did not fit under the cap, or another sitting would not.
+// collect grades some sittings. It returns [caller.ErrCapReached] if a judge did not fit under the cap, or another sitting would not.
 func (f *Finisher) collect(ctx context.Context, p *progress, sittings []int) error {
 	left := p.design.CapUSD
 	if left.Valid {
@@ -182,7 +183,7 @@ func (f *Finisher) collect(ctx context.Context, p *progress, sittings []int) err
 		begun := len(slices.DeleteFunc(slices.Clone(p.Run.Sittings), func(s trial.Sitting) bool { return s.At.After(time.Now()) }))
 		judging, _ := p.Models.Purse.Spent()
 		if room := left.V - judging; (p.design.CapUSD.V-room)/float64(begun) > room {
-			return ErrCapReached
+			return caller.ErrCapReached
 		}
 	}
 	p.graded = graded

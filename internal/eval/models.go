@@ -16,16 +16,13 @@ import (
 	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/eval/suite"
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/promptcache"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/trial"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
 )
-
-// ErrCapReached means that a call was not made, since the run has spent what it may.
-var ErrCapReached = errors.New("the cap on spending was reached")
 
 // DefaultEmbedder is promptfoo's.
 const DefaultEmbedder = "openai:embedding:text-embedding-3-large"
@@ -39,9 +36,8 @@ type Models struct {
 	judge, embedder suite.Provider
 	tags            map[string]string
 
-	bound    sync.Map     // *suite.Provider to *suite.Model
-	underWay sync.RWMutex // read by each call
-	capped   atomic.Bool
+	bound  sync.Map // *suite.Provider to *suite.Model
+	capped atomic.Bool
 }
 
 // NewModels returns Models whose records are tagged with a run's id. The judge must be named.
@@ -68,52 +64,32 @@ const UsualOutput = 500
 
 // estimate is null if the price is unknown.
 func (m *Models) estimate(model *suite.Model, input, output int64) record.Opt[float64] {
-	return m.caller.Estimate(model.Dialect, model.Name, input, min(output, cmp.Or(model.MaxTokens(), output)), time.Time{})
+	return m.caller.Estimate(model.Dialect, model.Name, input, min(output, cmp.Or(model.MaxTokens(), output)))
 }
 
 const (
-	maxTries = 4
-	callTime = 30 * time.Minute // for a provider that never answers
+	maxTries     = 4
+	firstBackoff = 500 * time.Millisecond // it doubles with each try
+	callTime     = 30 * time.Minute       // for a provider that never answers
 )
 
-// call makes a request, and makes it again after a failure that may pass. Its error is ctx's or [ErrCapReached].
+// call makes a request, and makes it again after a failure that may pass. Its error is ctx's or [caller.ErrCapReached].
 func (m *Models) call(ctx context.Context, model *suite.Model, request *wire.Request) (*caller.Reply, error) {
 	// What is set aside is the most that the answer can cost, where it has a cap.
 	estimate := m.estimate(model, promptcache.EstimateTokens(request), cmp.Or(model.MaxTokens(), 4*UsualOutput)).V
 	for try := 1; ; try++ {
-		if !m.hold(estimate) {
+		reply, err := m.caller.DoWithin(ctx, &m.Purse, estimate, callTime, &engine.Request{Request: *request, Tags: m.tags})
+		if err != nil {
 			m.capped.Store(true)
-			return nil, ErrCapReached
+			return nil, err
 		}
-		limited, cancel := context.WithTimeoutCause(ctx, callTime, upstream.ErrTimeLimit)
-		reply := m.caller.Do(limited, &engine.Request{Request: *request, Tags: m.tags})
-		cancel()
-		m.Purse.Settle(estimate, reply.Record)
-		m.underWay.RUnlock()
 		if _, failed := profile.Judge(reply.Outcome); !failed && reply.Status.V != http.StatusTooManyRequests || try == maxTries {
 			return reply, ctx.Err()
 		}
-		select {
-		case <-time.After(max(reply.RetryAfter, time.Second<<(try-1)/2)):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, max(reply.RetryAfter, firstBackoff<<(try-1))); err != nil {
+			return nil, err
 		}
 	}
-}
-
-// hold sets an estimate aside, and counts a call as under way. It gives up only when those that
-// are under way have ended, since they mostly cost less than was set aside for them.
-func (m *Models) hold(estimate float64) bool {
-	if m.underWay.RLock(); m.Purse.Hold(estimate) {
-		return true
-	}
-	m.underWay.RUnlock()
-	m.underWay.Lock()
-	held := m.Purse.Hold(estimate)
-	if m.underWay.Unlock(); held {
-		m.underWay.RLock()
-	}
-	return held
 }
 
 // Withheld reports whether a grade may lack a call that the cap refused. That is no error of the answer's or the judge's.

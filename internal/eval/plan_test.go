@@ -217,7 +217,7 @@ func TestPlan_StopsBeforeItsCap(t *testing.T) {
 		d.CapUSD = record.Some(0.0025) // each costs $0.001
 		run := l.plan(d, hoursAhead(1, 2, 3, 4))
 		l.serve(1, time.Now().Add(5*time.Hour))
-		if e := l.stored(run); len(e.Results) != 2 || e.Run.Stopped != eval.ErrCapReached.Error() {
+		if e := l.stored(run); len(e.Results) != 2 || e.Run.Stopped != caller.ErrCapReached.Error() {
 			l.Errorf("it has %d results, and is %+v", len(e.Results), e.Run)
 		}
 	})
@@ -242,7 +242,7 @@ func TestPlan_ItsJudgesHaveOnlyWhatItsAnswersLeave(t *testing.T) {
 		d.CapUSD = record.Some(0.007) // the answer costs $0.003, and $0.005 is set aside for the judge
 		run := l.plan(d, hoursAhead(1))
 		l.serve(1, time.Now().Add(2*time.Hour))
-		if e := l.stored(run); len(e.Results) != 0 || e.Run.Stopped != eval.ErrCapReached.Error() {
+		if e := l.stored(run); len(e.Results) != 0 || e.Run.Stopped != caller.ErrCapReached.Error() {
 			l.Errorf("it has %d results, and is %+v", len(e.Results), e.Run)
 		}
 	})

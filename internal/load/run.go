@@ -61,7 +61,7 @@ func (r *Runner) Estimate(s Size) record.Opt[float64] {
 }
 
 func (r *Runner) estimate(input, output int64) record.Opt[float64] {
-	return r.caller.Estimate(r.Dialect, r.Model, input, output, time.Time{})
+	return r.caller.Estimate(r.Dialect, r.Model, input, output)
 }
 
 // A Stop is why a run ended before its schedule did.

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/eval"
 	"github.com/hourgate/hourgate/internal/eval/grade"
 	"github.com/hourgate/hourgate/internal/eval/suite"
@@ -190,7 +191,7 @@ func (r *Review) grade(ctx context.Context, number int) (*trial.Result, error) {
 	test.Vars["prompt"] = json.RawMessage(wire.JSON(strings.ReplaceAll(prompt, "</Request>", `<\/Request>`)))
 	result.Grade = grade.Grade(ctx, &test, &grade.Answer{Prompt: prompt, Output: wire.JSON(answer), FinishReason: call.FinishReason, Conditions: c}, r.Models)
 	if r.Models.Withheld(&result.Grade) {
-		return nil, eval.ErrCapReached
+		return nil, caller.ErrCapReached
 	}
 	return result, ctx.Err() // a judge that was cut off is not a judge's error
 }

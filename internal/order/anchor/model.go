@@ -12,15 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/order"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
 // A Model answers a user's message under some instructions, and gives its own name. It must be safe for concurrent use.
+// Its error for a call that it did not make, having spent what it may, is [caller.ErrCapReached].
 type Model func(ctx context.Context, instructions, message string) (reply, name string, err error)
-
-// ErrCapReached is a [Model]'s error for a call that it did not make, since it has spent what it may.
-var ErrCapReached = errors.New("the cap on spending was reached")
 
 // Asked says how the asking went. Each text is one call.
 type Asked struct {
@@ -76,7 +75,7 @@ func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, er
 				if reply, o.name, o.err = model(ctx, instructions, r.message(questions[i])); o.err == nil {
 					o.answer, o.err = readAnswer(reply)
 				}
-				switch o.made = !errors.Is(o.err, ErrCapReached); {
+				switch o.made = !errors.Is(o.err, caller.ErrCapReached); {
 				case !o.made:
 					capped.Store(true)
 				case o.err != nil:
@@ -110,7 +109,7 @@ func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, er
 	case firstErr != nil:
 		return asked, fmt.Errorf("%d of %d calls failed: %w", asked.Failed, asked.Calls, firstErr)
 	case capped.Load():
-		return asked, ErrCapReached
+		return asked, caller.ErrCapReached
 	}
 	return asked, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/order"
 )
 
@@ -111,7 +112,7 @@ func TestAsk_StopsEarly(t *testing.T) {
 	for i := range 100 {
 		lines = append(lines, fmt.Sprintf("e%d n idle", i))
 	}
-	for _, failure := range []error{ErrCapReached, errors.New("down"), nil} {
+	for _, failure := range []error{caller.ErrCapReached, errors.New("down"), nil} {
 		var calls atomic.Int64
 		_, err := ByRules(logOf(lines...), utc).Ask(t.Context(), func(context.Context, string, string) (string, string, error) {
 			calls.Add(1)

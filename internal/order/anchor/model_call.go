@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -13,9 +12,9 @@ import (
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/promptcache"
 	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
@@ -33,13 +32,11 @@ type Engine struct {
 	Caller *caller.Caller
 	Name   string
 	Purse  caller.Purse
-
-	underWay sync.RWMutex // read by each call
 }
 
 // IsPriced reports whether the purse can tell what a call costs.
 func (e *Engine) IsPriced() bool {
-	return e.Caller.Estimate(record.Chat, e.Name, 1, 1, time.Time{}).Valid
+	return e.Caller.Estimate(record.Chat, e.Name, 1, 1).Valid
 }
 
 // Answer makes one call.
@@ -53,11 +50,8 @@ func (e *Engine) Answer(ctx context.Context, instructions, message string) (text
 	}
 	reply, err := e.call(ctx, request)
 	for try := 1; err == nil && reply.Status.V == http.StatusTooManyRequests && reply.RetryAfter <= maxWait && try < maxTries; try++ {
-		select {
-		case <-time.After(max(reply.RetryAfter, time.Second)):
+		if err = pause.For(ctx, max(reply.RetryAfter, time.Second)); err == nil {
 			reply, err = e.call(ctx, request)
-		case <-ctx.Done():
-			err = ctx.Err()
 		}
 	}
 	if err != nil {
@@ -73,23 +67,8 @@ func (e *Engine) Answer(ctx context.Context, instructions, message string) (text
 	}
 }
 
-// call sets aside the most that a request can cost. Calls under way mostly cost less, so it waits for them before it gives up.
+// call sets aside the most that a request can cost.
 func (e *Engine) call(ctx context.Context, request *wire.Request) (*caller.Reply, error) {
-	most := e.Caller.Estimate(record.Chat, e.Name, promptcache.EstimateTokens(request), maxOutput, time.Time{}).V
-	e.underWay.RLock()
-	if e.Purse.Hold(most) {
-		defer e.underWay.RUnlock()
-	} else {
-		e.underWay.RUnlock()
-		e.underWay.Lock()
-		defer e.underWay.Unlock()
-		if !e.Purse.Hold(most) {
-			return nil, ErrCapReached
-		}
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, callTime, upstream.ErrTimeLimit)
-	defer cancel()
-	reply := e.Caller.Do(ctx, &engine.Request{Request: *request, Tags: map[string]string{"order": "anchor"}})
-	e.Purse.Settle(most, reply.Record)
-	return reply, nil
+	most := e.Caller.Estimate(record.Chat, e.Name, promptcache.EstimateTokens(request), maxOutput).V
+	return e.Caller.DoWithin(ctx, &e.Purse, most, callTime, &engine.Request{Request: *request, Tags: map[string]string{"order": "anchor"}})
 }
