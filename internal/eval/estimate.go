@@ -37,6 +37,9 @@ type Typical struct {
 // What a judge reads beside the answer, and writes.
 const rubricTokens, verdictTokens = 300, 150
 
+// primerTokens is what the reply to a primer is taken to have.
+const primerTokens = 150
+
 // EstimateGrader names a judge or an embedder, of which nil is the usual one, and prices its reading of so many tokens.
 func (m *Models) EstimateGrader(p *suite.Provider, isJudge bool, tokens int64) (name string, cost record.Opt[float64], err error) {
 	output, usual := int64(0), &m.embedder
@@ -54,7 +57,9 @@ func (m *Models) EstimateGrader(p *suite.Provider, isJudge bool, tokens int64) (
 func (e *Eval) Estimate(sittings int) (*Estimate, error) {
 	est := &Estimate{Cases: sittings * len(e.tasks), Unpriced: []string{}, Judges: []string{}}
 	add := func(count *int, name string, cost record.Opt[float64]) {
-		if *count, est.CostUSD = *count+sittings, est.CostUSD+float64(sittings)*cost.V; !cost.Valid && !slices.Contains(est.Unpriced, name) {
+		*count += sittings
+		est.CostUSD += float64(sittings) * cost.V
+		if !cost.Valid && !slices.Contains(est.Unpriced, name) {
 			est.Unpriced = append(est.Unpriced, name)
 		}
 	}
@@ -65,7 +70,7 @@ func (e *Eval) Estimate(sittings int) (*Estimate, error) {
 		}
 		input := promptcache.EstimateTokens(q.request)
 		if add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, UsualOutput)); q.primer != nil {
-			add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, verdictTokens))
+			add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, primerTokens))
 		}
 		if t.number == 0 {
 			est.Typical = Typical{q.model.Dialect, q.model.Name, input}

@@ -6,20 +6,18 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/eval/grade"
 	"github.com/hourgate/hourgate/internal/eval/suite"
 	"github.com/hourgate/hourgate/internal/insight/quality"
+	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/trial"
@@ -88,7 +86,8 @@ func (e *Eval) question(t task) (q *question, err error) {
 	if q.text, err = t.prompt.Render(t.test); err == nil {
 		q.request, err = q.model.Request(q.text, settings)
 	}
-	if settings.Primer = true; err == nil && t.cache == record.Warm {
+	if err == nil && t.cache == record.Warm {
+		settings.Primer = true
 		q.primer, err = q.model.Request(q.text, settings)
 	}
 	if err != nil {
@@ -144,80 +143,16 @@ func (e *Eval) blank(t task) *trial.Result {
 	}
 }
 
-// A Pace says how a sitting is run.
-type Pace struct {
-	Concurrency int
-	// Load is the calls a second that the caller sends beside it.
-	Load float64
-	// Progress is told how many results there are.
-	Progress func(done int)
-}
-
-// Now runs the eval in one sitting, and stores each result as it comes. It returns those
-// that it has, in order, even if it was stopped: Run.Stopped then says why.
-func (e *Eval) Now(ctx context.Context, pace Pace) ([]*trial.Result, error) {
-	if err := e.Store.SaveEval(e.Run, nil); err != nil {
-		return nil, err
+// Survey returns what a store knows of the production traffic that a filter chooses, over the last six weeks unless it says otherwise.
+func Survey(ctx context.Context, db *store.Store, f store.Filter, zone *time.Location) (*quality.Production, error) {
+	const budget = 80_000
+	now := time.Now()
+	if f.Since.IsZero() {
+		f.Since = now.Add(-profile.Memory)
 	}
-	var mu sync.Mutex
-	var results []*trial.Result
-	var stopped error
-	var workers errgroup.Group
-	workers.SetLimit(pace.Concurrency)
-	for _, t := range e.tasks {
-		workers.Go(func() error {
-			mu.Lock()
-			err := cmp.Or(stopped, ctx.Err())
-			mu.Unlock()
-			var result *trial.Result
-			if err == nil {
-				result, err = e.ask(ctx, t)
-			}
-			if result != nil {
-				result.Conditions.Load = pace.Load
-				err = e.Store.AddResults(result)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if stopped = cmp.Or(stopped, err); result != nil {
-				results = append(results, result)
-				pace.Progress(len(results))
-			}
-			return nil
-		})
-	}
-	_ = workers.Wait() // they leave their errors in stopped
-	slices.SortFunc(results, func(a, b *trial.Result) int { return a.Number - b.Number })
-	why, err := WhyStopped(stopped)
-	return results, errors.Join(err, e.Store.EndEval(e.Run, time.Now(), why))
-}
-
-// WhyStopped words the error that ended a run, which may be nil, and returns it again if it is a fault.
-func WhyStopped(err error) (why string, fault error) {
-	switch {
-	case err == nil:
-		return "", nil
-	case errors.Is(err, context.Canceled):
-		return "it was interrupted", nil
-	case errors.Is(err, caller.ErrCapReached):
-		return caller.ErrCapReached.Error(), nil
-	case errors.Is(err, store.ErrNoEval):
-		return "it was removed", nil
-	}
-	return "the store failed", err
-}
-
-func (e *Eval) ask(ctx context.Context, t task) (*trial.Result, error) {
-	q, err := e.question(t)
-	if err == nil && q.primer != nil {
-		_, err = e.Models.call(ctx, q.model, q.primer) // if it fails, the result says that the cache was cold
-	}
+	calls, err := source.FromStore(ctx, db, f, budget)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := e.Models.call(ctx, q.model, q.request)
-	if err != nil {
-		return nil, err
-	}
-	return e.result(ctx, q, reply.Record, reply.Body)
+	return quality.Survey(ctx, calls, zone, now)
 }

@@ -14,29 +14,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hourgate/hourgate/internal/caller"
-	"github.com/hourgate/hourgate/internal/insight/quality"
-	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/jobs"
 	"github.com/hourgate/hourgate/internal/pause"
-	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/trial"
 )
-
-// Survey returns what a store knows of the production traffic that a filter chooses, over the last six weeks unless it says otherwise.
-func Survey(ctx context.Context, db *store.Store, f store.Filter, zone *time.Location) (*quality.Production, error) {
-	const budget = 80_000
-	now := time.Now()
-	if f.Since.IsZero() {
-		f.Since = now.Add(-profile.Memory)
-	}
-	calls, err := source.FromStore(ctx, db, f, budget)
-	if err != nil {
-		return nil, err
-	}
-	return quality.Survey(ctx, calls, zone, now)
-}
 
 // A Finisher grades the answers of planned evals as their sittings end.
 type Finisher struct {

@@ -20,6 +20,9 @@ import (
 // setKind is that of the set of jobs which makes one sitting's calls.
 const setKind = "eval"
 
+// setKey finds the set of a sitting again, whoever made it.
+func setKey(run *trial.Run, sitting int) string { return fmt.Sprint(run.ID, "/", sitting) }
+
 // Plan stores the eval as jobs, a set for each sitting. A server runs them, and a [Finisher] there grades their answers.
 func (e *Eval) Plan(ctx context.Context, desk *jobs.Desk, sittings []trial.Sitting) error {
 	e.Run.Kind, e.Run.Sittings, e.Run.Trials = trial.Planned, sittings, len(sittings)*len(e.tasks)
@@ -37,7 +40,7 @@ func (e *Eval) Plan(ctx context.Context, desk *jobs.Desk, sittings []trial.Sitti
 func (e *Eval) submit(ctx context.Context, desk *jobs.Desk) error {
 	for i := range e.Run.Sittings {
 		set, err := desk.OpenSet(store.JobSet{
-			Kind: setKind, Name: fmt.Sprintf("%s, sitting %d", e.Run.Suite, i+1), IdempotencyKey: fmt.Sprint(e.Run.ID, "/", i),
+			Kind: setKind, Name: fmt.Sprintf("%s, sitting %d", e.Run.Suite, i+1), IdempotencyKey: setKey(e.Run, i),
 		}, "")
 		if err == nil {
 			err = desk.Fill(ctx, set, func(yield func(*jobs.Draft, error) bool) { e.drafts(i, yield) }, nil)
@@ -76,7 +79,7 @@ func (e *Eval) drafts(sitting int, yield func(*jobs.Draft, error) bool) {
 func Cancel(ctx context.Context, desk *jobs.Desk, run *trial.Run, why string) error {
 	for i := range run.Sittings {
 		// The set is looked up by its key, in case the plan was cut off before it could note it.
-		set, err := desk.OpenSet(store.JobSet{Kind: setKind, Name: run.Suite, IdempotencyKey: fmt.Sprint(run.ID, "/", i)}, "")
+		set, err := desk.OpenSet(store.JobSet{Kind: setKind, Name: run.Suite, IdempotencyKey: setKey(run, i)}, "")
 		if err == nil {
 			err = desk.CancelSet(set.ID)
 		}

@@ -52,7 +52,7 @@ func rubric(a *spec) (check, error) {
 		vars := suite.Vars{}
 		maps.Copy(vars, a.test.Vars)
 		vars["output"], vars["rubric"] = quote(output), quote(criterion)
-		return renderPrompt(cmp.Or(template, usualPrompt), vars)
+		return suite.RenderPrompt(cmp.Or(template, usualPrompt), vars)
 	}
 	if _, err := write(""); err != nil {
 		return nil, fmt.Errorf("its rubricPrompt: %w", err)
@@ -73,25 +73,8 @@ func rubric(a *spec) (check, error) {
 	}, nil
 }
 
-// renderPrompt fills in a template. In one that is JSON it fills in each string, so that no value can break out of it.
-func renderPrompt(template string, vars suite.Vars) (string, error) {
-	if !json.Valid([]byte(template)) {
-		return suite.Render(template, vars)
-	}
-	var failed error
-	prompt := jsonString.ReplaceAllStringFunc(template, func(s string) string {
-		text, err := suite.Render(textOf(json.RawMessage(s)), vars)
-		failed = cmp.Or(failed, err)
-		return string(quote(text))
-	})
-	return prompt, failed
-}
-
-var (
-	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// Some servers leave out the opening tag. A block that is never closed takes the rest of the reply.
-	thinking = regexp.MustCompile(`(?is)^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*?(?m:</think(?:ing)?>\s*$)`)
-)
+// thinking matches a judge's. Some servers leave out the opening tag, and a block that is never closed takes the rest of the reply.
+var thinking = regexp.MustCompile(`(?is)^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|$)|^.*?(?m:</think(?:ing)?>\s*$)`)
 
 // readReply finds the verdict in a judge's reply. With a threshold the score decides, whatever the judge says of passing.
 func readReply(reply string, threshold record.Opt[float64]) (finding, error) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
 func starts(v json.RawMessage, c byte) bool {
@@ -32,14 +34,7 @@ func textOf(v json.RawMessage) string {
 
 func quote(text string) json.RawMessage { return encode(text) }
 
-// encode takes only values that cannot fail to encode. Like JavaScript, it leaves < and & as they are.
-func encode(v any) json.RawMessage {
-	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(v)
-	return bytes.TrimSpace(b.Bytes())
-}
+func encode(v any) json.RawMessage { return neutral.Encode(v) }
 
 // maxReason bounds a reason, in bytes, since scripts and judges write some.
 const maxReason = 1000

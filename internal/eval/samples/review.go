@@ -10,10 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/eval"
@@ -138,33 +135,14 @@ const atOnce = 4
 // Grade grades the samples, and stores each result without its reasons, which may quote a sample and would outlive
 // it. It returns those that it has, in order and with their reasons, even if it was stopped: Run.Stopped then says why.
 func (r *Review) Grade(ctx context.Context, progress func(done int)) ([]*trial.Result, error) {
-	if err := r.o.Store.SaveEval(r.Run, nil); err != nil {
-		return nil, err
-	}
-	var mu sync.Mutex
-	var results []*trial.Result
-	// The first error starts no more, and lets those that are being paid for finish.
-	workers, going := errgroup.WithContext(ctx)
-	workers.SetLimit(atOnce)
-	for _, number := range rand.Perm(len(r.calls)) { // so that a cap does not cut off the later hours
-		workers.Go(func() error {
-			if going.Err() != nil {
-				return going.Err()
-			}
-			result, err := r.grade(ctx, number)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			results = append(results, result)
-			progress(len(results))
-			mu.Unlock()
-			return r.o.Store.AddResults(withoutReasons(*result))
-		})
-	}
-	why, err := eval.WhyStopped(workers.Wait())
-	slices.SortFunc(results, func(a, b *trial.Result) int { return a.Number - b.Number })
-	return results, errors.Join(err, r.o.Store.EndEval(r.Run, time.Now(), why))
+	order := rand.Perm(len(r.calls)) // so that a cap does not cut off the later hours
+	return eval.Sit(ctx, r.o.Store, r.Run, eval.Pace{Concurrency: atOnce, Progress: progress}, order, func(number int) (*trial.Result, error) {
+		result, err := r.grade(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		return result, r.o.Store.AddResults(withoutReasons(*result))
+	})
 }
 
 func (r *Review) grade(ctx context.Context, number int) (*trial.Result, error) {

@@ -7,20 +7,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/hourgate/hourgate/internal/ingest/rows"
 )
 
 const filePrefix = "file://"
@@ -146,29 +142,6 @@ func (l *loader) fileData(n *node, path string) *node {
 	return data
 }
 
-func parseLines(path string, text []byte) (*node, error) {
-	all := &node{place: place{path, 1}, kind: listKind}
-	objects, err := rows.NewObjects(bytes.NewReader(text), "tests")
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	for {
-		line, object, err := objects.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
-		}
-		item, err := parseJSON(place{path, line}, object)
-		if err != nil {
-			return nil, err
-		}
-		if all.items = append(all.items, item); len(all.items) > maxTests {
-			return nil, fmt.Errorf("%s: there are more than %d rows", path, maxTests)
-		}
-	}
-}
-
 // content returns what stands for a file as a value: its data, its text, or base64 for media.
 func (l *loader) content(n *node, path string) *node {
 	switch {
@@ -221,19 +194,6 @@ func (l *loader) openWithin(n *node) *node {
 	return n.rebuilt(l.openWithin)
 }
 
-// rebuilt returns a copy of n in which each item has been changed.
-func (n *node) rebuilt(change func(*node) *node) *node {
-	if n == nil || len(n.items) == 0 {
-		return n
-	}
-	out := *n
-	out.items = make([]*node, len(n.items))
-	for i, item := range n.items {
-		out.items[i] = change(item)
-	}
-	return &out
-}
-
 // script returns JavaScript that is inline or in a file, and false if n names other code.
 func (l *loader) script(n *node) (string, bool) {
 	if !n.isFile() {
@@ -252,67 +212,4 @@ func (l *loader) script(n *node) (string, bool) {
 		code += "\n;module.exports = module.exports." + named[2]
 	}
 	return code, true
-}
-
-// resolve returns n with what each $ref points to in its place. Root is the document, or nil if n is.
-func (l *loader) resolve(n, root *node, depth int) *node {
-	if n == nil {
-		return nil
-	}
-	if l.size > maxExpanded || !l.check(l.spend(n.place, n.text, depth)) {
-		l.size = maxExpanded + 1 // or each other branch of a loop would be tried
-		return &node{place: n.place, kind: nullKind}
-	}
-	if root == nil {
-		root = n
-	}
-	if ref := n.get("$ref"); ref.is(textKind) {
-		if target, document := l.follow(ref, root); target != nil {
-			if target = l.resolve(target, document, depth+1); !target.is(mapKind) {
-				return target
-			}
-			return overlay(target, l.resolve(n.without("$ref"), root, depth))
-		}
-	}
-	return n.rebuilt(func(item *node) *node { return l.resolve(item, root, depth+1) })
-}
-
-// follow returns what a reference points to, and its document. One that points within a JSON Schema is the schema's own.
-func (l *loader) follow(ref, root *node) (target, document *node) {
-	file, pointer, _ := strings.Cut(ref.text, "#")
-	switch {
-	case strings.Contains(file, "://") && !ref.isFile():
-		return nil, nil
-	case file != "":
-		for _, path := range l.paths(textAt(ref.place, file)) {
-			root = l.fileData(ref, path)
-		}
-	case root.get("prompts") == nil && root.get("assertionTemplates") == nil, pointer == "":
-		return nil, nil
-	}
-	target = root
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		if plain, err := url.PathUnescape(step); err == nil {
-			step = strings.NewReplacer("~1", "/", "~0", "~").Replace(plain)
-		}
-		if i, err := strconv.Atoi(step); err == nil && target.is(listKind) && i >= 0 && i < len(target.items) {
-			target = target.items[i]
-		} else {
-			target = target.get(step)
-		}
-	}
-	if target == nil && strings.HasPrefix(pointer, "/assertionTemplates/") {
-		l.fail(ref, "%s points to nothing", ref.text)
-	}
-	return target, root
-}
-
-func (n *node) without(names ...string) *node {
-	out := &node{place: n.place, kind: mapKind}
-	for key, value := range n.members() {
-		if !slices.Contains(names, key.text) {
-			out.add(key, value)
-		}
-	}
-	return out
 }

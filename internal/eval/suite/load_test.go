@@ -280,6 +280,7 @@ func TestFaults(t *testing.T) {
 		{basics + "tests: t.csv", "q,b\n\"a,b\n", "t.csv:2: "},
 		{basics + "tests: t.csv", "q,__expcted\na,b\n", `did you mean "__expected"?`},
 		{basics + "tests: t.csv", "q\ncaf\xe9\nb\n", "t.csv: line 2 is not UTF-8; save the file as UTF-8"},
+		{basics + "tests: t.csv", "q,--encoding,--encoding\na,b,c\n", `two columns are named "--encoding"`},
 		{basics + "tests: t.csv", "q\nb\ncaf\xe9", "t.csv: line 3 is not UTF-8"},
 		{basics + "tests: t.jsonl", "{}\n{\"q\": a}\n", "t.jsonl:2: not valid JSON"},
 		{basics + "tests: t.json", "[\n{},\n{\"vars\": {}, \"x\": 1}]", `t.json:3: unknown key "x"`},

@@ -25,10 +25,14 @@ func Render(template string, vars Vars) (string, error) {
 	return t.Render(vars)
 }
 
-// Render returns the prompt for a test. In JSON it fills in each string, so that a variable's quotes stay text.
+// RenderPrompt is [Render], but that in JSON it fills in each string, so that no value can break out of one.
+func RenderPrompt(prompt string, vars Vars) (string, error) {
+	return fill(prompt, func(template string) (string, error) { return Render(template, vars) })
+}
+
+// Render returns the prompt for a test.
 func (p *Prompt) Render(t *Test) (string, error) {
-	vars := linked(t.Vars)
-	text, err := p.fill(func(template string) (string, error) { return Render(template, vars) })
+	text, err := RenderPrompt(p.Raw, linked(t.Vars))
 	if err != nil || t.Prefix == "" && t.Suffix == "" {
 		return text, err
 	}
@@ -40,7 +44,7 @@ func (p *Prompt) Render(t *Test) (string, error) {
 
 // check finds the faults that a template has whatever its variables.
 func (p *Prompt) check() error {
-	_, err := p.fill(func(template string) (string, error) {
+	_, err := fill(p.Raw, func(template string) (string, error) {
 		_, err := nunjucks.Parse(template)
 		return "", err
 	})
@@ -48,10 +52,10 @@ func (p *Prompt) check() error {
 }
 
 // fill renders the text, or else each string of the JSON.
-func (p *Prompt) fill(render func(string) (string, error)) (string, error) {
-	text := strings.TrimSpace(p.Raw)
+func fill(prompt string, render func(string) (string, error)) (string, error) {
+	text := strings.TrimSpace(prompt)
 	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "{") || !isJSON(text) {
-		return render(p.Raw)
+		return render(prompt)
 	}
 	var failure error
 	size := 0

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,6 +25,9 @@ type sheet struct {
 
 var word = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 
+// encodingAdvice matches the end of an error of [rows.Read] that names a flag which evals do not have.
+var encodingAdvice = regexp.MustCompile(`; [^;]* with --encoding.*`)
+
 // table reads CSV with any usual separator, or a workbook.
 func (l *loader) table(path string, data []byte) []*node {
 	s := sheet{loader: l, file: path, used: map[string]bool{"prompt": true}}
@@ -35,11 +37,7 @@ func (l *loader) table(path string, data []byte) []*node {
 		}
 	}
 	if err := rows.Read(bytes.NewReader(data), transform.Nop, &s); err != nil {
-		message, _, isEncoding := strings.Cut(err.Error(), "--encoding")
-		if isEncoding { // that flag is not this command's
-			message = message[:strings.LastIndexByte(message, ';')] + "; save the file as UTF-8"
-		}
-		l.fail(nil, "%s: %s", path, message)
+		l.fail(nil, "%s: %s", path, encodingAdvice.ReplaceAllString(err.Error(), "; save the file as UTF-8"))
 	}
 	return s.rows
 }
@@ -131,55 +129,4 @@ func (l *loader) testOfRow(row *node) *node {
 	test.set("options", options)
 	test.set("assert", asserts)
 	return test
-}
-
-func (n *node) set(key string, value *node) { n.add(textAt(n.place, key), value) }
-
-// assertionTypes are promptfoo's, supported or not, and Hourgate's own. A cell that starts with none is text to be equalled.
-const assertionTypes = "answer-relevance bleu classifier contains contains-all contains-any contains-html contains-json contains-sql " +
-	"contains-xml context-faithfulness context-recall context-relevance conversation-relevance cost equals factuality finish-reason " +
-	"g-eval gleu guardrails icontains icontains-all icontains-any is-html is-json is-refusal is-sql is-valid-function-call " +
-	"is-valid-openai-function-call is-valid-openai-tools-call is-xml javascript latency levenshtein llm-rubric meteor " +
-	"model-graded-closedqa model-graded-factuality moderation perplexity perplexity-score python regex rouge-n ruby " +
-	"search-rubric similar starts-with tool-call-f1 webhook word-count first-token first-answer max-gap"
-
-var (
-	shorthand = regexp.MustCompile(`(?s)^(not-)?([a-z0-9-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$`)
-	oldTypes  = map[string]string{"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
-	// listItem is one of the values between commas, which may have quotes around it.
-	listItem = regexp.MustCompile(`\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^,]+))(?:,|$)`)
-)
-
-// assertionOf reads promptfoo's short form, type(threshold):value.
-func assertionOf(cell *node) *node {
-	a, text := &node{place: cell.place, kind: mapKind}, strings.TrimSpace(cell.text)
-	put := func(key, value string) {
-		if value != "" {
-			a.set(key, textAt(cell.place, value))
-		}
-	}
-	not, kind, threshold, value := "", "equals", "", text
-	switch parts := shorthand.FindStringSubmatch(text); {
-	case strings.HasPrefix(text, filePrefix) && hasType(text, ".py"):
-		kind = "python"
-	case strings.HasPrefix(text, filePrefix) && hasType(text, codeTypes...):
-		kind = "javascript"
-	case parts != nil && (among(assertionTypes, parts[2]) || oldTypes[parts[2]] != "" && parts[4] != ""):
-		not, kind, threshold, value = parts[1], cmp.Or(oldTypes[parts[2]], parts[2]), parts[3], strings.TrimSpace(parts[4])
-	}
-	put("type", not+kind)
-	if kind == "similar" {
-		threshold = cmp.Or(threshold, "0.8") // promptfoo's, in this form only
-	}
-	put("threshold", threshold)
-	if !strings.HasSuffix(kind, "-all") && !strings.HasSuffix(kind, "-any") {
-		put("value", value)
-		return a
-	}
-	values := &node{place: cell.place, kind: listKind}
-	for _, item := range listItem.FindAllStringSubmatch(value, -1) {
-		values.items = append(values.items, textAt(cell.place, strings.ReplaceAll(item[1], `\"`, `"`)+strings.TrimSpace(item[2])))
-	}
-	a.set("value", values)
-	return a
 }

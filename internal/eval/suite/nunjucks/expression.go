@@ -166,10 +166,7 @@ func (p *parser) filtered() expression {
 
 // apply calls a filter, whose first argument is its subject.
 func apply(f filter, args []expression) expression {
-	return func(r *run) value {
-		c := call{r, evaluate(r, args)}
-		return f(c)
-	}
+	return func(r *run) value { return f(call{r, evaluate(r, args)}) }
 }
 
 func evaluate(r *run, list []expression) []value {
