@@ -94,7 +94,7 @@ func (f *suiteFlags) read(cmd *cobra.Command, cfg *config.Config, path string, s
 	if len(d.Cache) != len(f.cache) {
 		return nil, errors.New("--cache is cold, warm, or cold,warm")
 	}
-	if d.Suite, err = suite.Load(path, os.LookupEnv); err != nil {
+	if d.Suite, err = suite.Load(path, os.LookupEnv, grade.Traits); err != nil {
 		return nil, errors.New(printableLines(err.Error()))
 	}
 	for _, note := range d.Suite.Notes {

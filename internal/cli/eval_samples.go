@@ -17,6 +17,7 @@ import (
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/eval"
+	"github.com/hourgate/hourgate/internal/eval/grade"
 	"github.com/hourgate/hourgate/internal/eval/samples"
 	"github.com/hourgate/hourgate/internal/eval/suite"
 	"github.com/hourgate/hourgate/internal/insight/quality"
@@ -88,7 +89,7 @@ func (c *samplesCommand) readBrief(cmd *cobra.Command) (skipped []string, err er
 	}
 	s := &suite.Suite{Description: c.rubric, Tests: []suite.Test{{Assert: []suite.Assertion{{Type: "llm-rubric", Value: wire.JSON(c.rubric), Where: "--rubric"}}}}}
 	if c.path != "" {
-		if s, err = suite.LoadDefault(c.path, os.LookupEnv); err != nil {
+		if s, err = suite.LoadDefault(c.path, os.LookupEnv, grade.Traits); err != nil {
 			return nil, errors.New(printableLines(err.Error()))
 		}
 	} else if strings.TrimSpace(c.rubric) == "" {

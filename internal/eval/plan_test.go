@@ -18,6 +18,7 @@ import (
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/eval"
+	"github.com/hourgate/hourgate/internal/eval/grade"
 	"github.com/hourgate/hourgate/internal/eval/suite"
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/jobs"
@@ -96,7 +97,7 @@ func (l *lab) serve(gateways int, until time.Time) {
 func (l *lab) design(text string) *eval.Design {
 	path := filepath.Join(l.TempDir(), "suite.yaml")
 	l.check(os.WriteFile(path, []byte(text), 0o600))
-	return &eval.Design{Suite: must(suite.Load(path, noEnv))}
+	return &eval.Design{Suite: must(suite.Load(path, noEnv, grade.Traits))}
 }
 
 // eval fixes the run's id, since that seeds the cold prompts.

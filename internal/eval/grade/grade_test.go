@@ -318,12 +318,34 @@ func TestGrade_OfASuiteOnDisk(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s, err := suite.LoadDefault("suite.yaml", os.LookupEnv)
+	s, err := suite.LoadDefault("suite.yaml", os.LookupEnv, Traits)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if g := Grade(t.Context(), &s.Tests[0], answer("Paris"), nil); summary(g) != pass || len(g.Checks) != 4 {
 		t.Errorf("got %+v", g)
+	}
+}
+
+func TestKinds_AreEachReadFromATable(t *testing.T) {
+	t.Chdir(t.TempDir())
+	kinds["brand-new"] = kind{build: equals}
+	defer delete(kinds, "brand-new")
+	table := "q,__expected\n"
+	for name := range kinds {
+		table += name + ",not-" + name + ": x\n"
+	}
+	if err := errors.Join(os.WriteFile("t.csv", []byte(table), 0o600), os.WriteFile("s.yaml", []byte("{prompts: ['{{q}}'], tests: t.csv}"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s, err := suite.Load("s.yaml", os.LookupEnv, Traits)
+	if err != nil || len(s.Tests) != len(kinds) {
+		t.Fatalf("got %+v and %v", s, err)
+	}
+	for _, test := range s.Tests {
+		if got, want := test.Assert[0].Type, "not-"+textOf(test.Vars["q"]); got != want {
+			t.Errorf("read %s as %s", want, got)
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ type loader struct {
 	path   string
 	dir    string
 	env    func(string) (string, bool)
+	types  Types
 	faults []string
 	said   map[string]bool
 	cases  map[string]int
@@ -42,13 +43,13 @@ type loader struct {
 
 // Load reads a suite in promptfoo's YAML or JSON. Env reads the environment, as os.LookupEnv does.
 // The error lists the faults, each with its file and line.
-func Load(path string, env func(string) (string, bool)) (*Suite, error) {
-	return loadWith(path, env, (*loader).read)
+func Load(path string, env func(string) (string, bool), types Types) (*Suite, error) {
+	return loadWith(path, env, types, (*loader).read)
 }
 
 // LoadDefault reads only a suite's defaultTest, as its first test. It is for answers that were not asked by the suite.
-func LoadDefault(path string, env func(string) (string, bool)) (*Suite, error) {
-	return loadWith(path, env, func(l *loader, root *node) {
+func LoadDefault(path string, env func(string) (string, bool), types Types) (*Suite, error) {
+	return loadWith(path, env, types, func(l *loader, root *node) {
 		l.Description = l.text(root.get("description"))
 		defaults := l.vet(l.open(root.get("defaultTest")), testKeys)
 		if len(defaults.get("assert").each()) > 0 {
@@ -60,14 +61,14 @@ func LoadDefault(path string, env func(string) (string, bool)) (*Suite, error) {
 	})
 }
 
-func loadWith(path string, env func(string) (string, bool), read func(*loader, *node)) (*Suite, error) {
+func loadWith(path string, env func(string) (string, bool), types Types, read func(*loader, *node)) (*Suite, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "promptfooconfig.yaml")
 	}
 	if hasType(path, codeTypes...) {
 		return nil, fmt.Errorf("%s: a suite must be YAML or JSON, and this is code", path)
 	}
-	l := &loader{path: path, dir: filepath.Dir(path), env: env, said: map[string]bool{}, cases: map[string]int{}, ids: map[string]string{}}
+	l := &loader{path: path, dir: filepath.Dir(path), env: env, types: types, said: map[string]bool{}, cases: map[string]int{}, ids: map[string]string{}}
 	if root := l.resolve(l.fileData(nil, path), nil, 0); len(l.faults) == 0 {
 		read(l, root)
 	}

@@ -9,6 +9,15 @@ import (
 	"github.com/hourgate/hourgate/internal/record"
 )
 
+// Traits are what reading an assertion depends on, beside its keys.
+type Traits struct {
+	Timed  bool // its threshold is in milliseconds, and may be written as a duration
+	Embeds bool // of a provider for text and one for embeddings, it takes the second
+}
+
+// Types returns the traits of a type of assertion, which has no "not-", and whether the grader has that type.
+type Types func(name string) (Traits, bool)
+
 func (l *loader) assertions(given *node, depth int) (list []Assertion) {
 	const deepest = 8
 	for _, n := range l.openAll(given) {
@@ -21,13 +30,15 @@ func (l *loader) assertions(given *node, depth int) (list []Assertion) {
 			l.fail(n, "an assertion needs a type")
 			continue
 		}
+		kind := l.plain(n.get("type"))
+		traits, _ := l.types(strings.TrimPrefix(kind, "not-"))
 		a := Assertion{
-			Type: l.plain(n.get("type")), Threshold: l.threshold(n), Weight: l.number(n.get("weight")),
+			Type: kind, Threshold: l.threshold(n.get("threshold"), traits), Weight: l.number(n.get("weight")),
 			Metric: l.plain(n.get("metric")), Transform: l.transform(n.get("transform")), RubricPrompt: l.rubricPrompt(n.get("rubricPrompt")),
 			Assert: l.assertions(n.get("assert"), depth+1), Where: n.String(),
 		}
 		judge, embedder := l.graders(n.get("provider"))
-		if a.Provider = cmp.Or(judge, embedder); strings.Contains(a.Type, "similar") {
+		if a.Provider = cmp.Or(judge, embedder); traits.Embeds {
 			a.Provider = cmp.Or(embedder, judge)
 		}
 		if settings := n.get("config"); settings.is(mapKind) {
@@ -70,9 +81,8 @@ func (l *loader) rubricPrompt(n *node) string {
 }
 
 // threshold is number, but that an assertion about time may have a duration, which becomes milliseconds.
-func (l *loader) threshold(assertion *node) record.Opt[float64] {
-	n, kind := assertion.get("threshold"), strings.TrimPrefix(l.plain(assertion.get("type")), "not-")
-	if n.is(textKind) && among("latency first-token first-answer max-gap", kind) {
+func (l *loader) threshold(n *node, traits Traits) record.Opt[float64] {
+	if n.is(textKind) && traits.Timed {
 		if d, err := config.ParseDuration(n.text); err == nil {
 			return record.Millis(d)
 		}
@@ -80,13 +90,13 @@ func (l *loader) threshold(assertion *node) record.Opt[float64] {
 	return l.number(n)
 }
 
-// assertionTypes are promptfoo's, supported or not, and Hourgate's own. A cell that starts with none is text to be equalled.
-const assertionTypes = "answer-relevance bleu classifier contains contains-all contains-any contains-html contains-json contains-sql " +
+// promptfooTypes are those that promptfoo reads in a cell, whether or not the grader has them.
+const promptfooTypes = "answer-relevance bleu classifier contains contains-all contains-any contains-html contains-json contains-sql " +
 	"contains-xml context-faithfulness context-recall context-relevance conversation-relevance cost equals factuality finish-reason " +
 	"g-eval gleu guardrails icontains icontains-all icontains-any is-html is-json is-refusal is-sql is-valid-function-call " +
 	"is-valid-openai-function-call is-valid-openai-tools-call is-xml javascript latency levenshtein llm-rubric meteor " +
 	"model-graded-closedqa model-graded-factuality moderation perplexity perplexity-score python regex rouge-n ruby " +
-	"search-rubric similar starts-with tool-call-f1 webhook word-count first-token first-answer max-gap"
+	"search-rubric similar starts-with tool-call-f1 webhook word-count"
 
 var (
 	shorthand = regexp.MustCompile(`(?s)^(not-)?([a-z0-9-]+)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?$`)
@@ -95,8 +105,13 @@ var (
 	listItem = regexp.MustCompile(`\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^,]+))(?:,|$)`)
 )
 
-// assertionOf reads promptfoo's short form, type(threshold):value.
-func assertionOf(cell *node) *node {
+func (l *loader) isType(name string) bool {
+	_, graded := l.types(name)
+	return graded || among(promptfooTypes, name)
+}
+
+// assertionOf reads promptfoo's short form, type(threshold):value. A cell that starts with no type is text to be equalled.
+func (l *loader) assertionOf(cell *node) *node {
 	a, text := &node{place: cell.place, kind: mapKind}, strings.TrimSpace(cell.text)
 	put := func(key, value string) {
 		if value != "" {
@@ -109,7 +124,7 @@ func assertionOf(cell *node) *node {
 		kind = "python"
 	case strings.HasPrefix(text, filePrefix) && hasType(text, codeTypes...):
 		kind = "javascript"
-	case parts != nil && (among(assertionTypes, parts[2]) || oldTypes[parts[2]] != "" && parts[4] != ""):
+	case parts != nil && (l.isType(parts[2]) || oldTypes[parts[2]] != "" && parts[4] != ""):
 		not, kind, threshold, value = parts[1], cmp.Or(oldTypes[parts[2]], parts[2]), parts[3], strings.TrimSpace(parts[4])
 	}
 	put("type", not+kind)

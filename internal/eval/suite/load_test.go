@@ -21,6 +21,11 @@ func testEnv(name string) (string, bool) {
 	return value, set
 }
 
+func testTypes(name string) (Traits, bool) {
+	traits, ok := map[string]Traits{"latency": {Timed: true}, "first-token": {Timed: true}, "similar": {Embeds: true}}[name]
+	return traits, ok
+}
+
 // load reads s.yaml from a new working directory that holds it and the others.
 func load(t *testing.T, suite string, others files) (*Suite, error) {
 	t.Helper()
@@ -33,7 +38,7 @@ func load(t *testing.T, suite string, others files) (*Suite, error) {
 	for name, text := range others {
 		write(name, text)
 	}
-	return Load("s.yaml", testEnv)
+	return Load("s.yaml", testEnv, testTypes)
 }
 
 func mustLoad(t *testing.T, suite string, others files) *Suite {

@@ -145,7 +145,7 @@ func TestExportedSuitesRunAsTheyAre(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(dir, "exports", "promptfoo", "*.yaml"))
 	calls := 0
 	for _, path := range paths {
-		s, err := Load(path, testEnv)
+		s, err := Load(path, testEnv, testTypes)
 		must(t, err)
 		equal(t, append(s.Unsupported, s.Notes...), nil)
 		for _, p := range s.Providers {

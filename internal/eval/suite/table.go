@@ -107,7 +107,7 @@ func (l *loader) testOfRow(row *node) *node {
 			vars.add(key, cell)
 		case cell.absent() || strings.TrimSpace(l.plain(cell)) == "", name == "metric", strings.HasPrefix(name, "metadata"):
 		case strings.HasPrefix(name, "expected"):
-			a := assertionOf(cell)
+			a := l.assertionOf(cell)
 			a.set("metric", row.get("__metric"))
 			asserts.items = append(asserts.items, a)
 		case name == "prefix", name == "suffix":

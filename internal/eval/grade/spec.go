@@ -11,17 +11,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/eval/suite"
-	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/trial"
 )
-
-// A kind is a type of assertion.
-type kind struct {
-	// build reads an assertion, and makes no call. So what it refuses is known before a run starts.
-	build func(*spec) (check, error)
-	// calls counts the calls that the check makes to a judge, and to an embedder. It is nil for none.
-	calls func(*spec) (judge, embedder int)
-}
 
 // A check looks at an answer. An error means that it cannot tell.
 type check func(context.Context, *subject) (finding, error)
@@ -46,42 +36,6 @@ func hasSoundWeight(a *suite.Assertion) bool { return a.Weight.V >= 0 && a.Weigh
 func isSet(a *suite.Assertion) bool {
 	return a.Type == assertSet && len(a.Assert) > 0 && hasSoundWeight(a)
 }
-
-var kinds = map[string]kind{
-	"equals":        {build: equals},
-	"contains":      {build: contains(exact, oneValue, wantAll)},
-	"icontains":     {build: contains(strings.ToLower, oneValue, wantAll)},
-	"contains-any":  {build: contains(exact, commaList, wantAny)},
-	"contains-all":  {build: contains(exact, commaList, wantAll)},
-	"icontains-any": {build: contains(strings.ToLower, commaList, wantAny)},
-	"icontains-all": {build: contains(strings.ToLower, commaList, wantAll)},
-	"starts-with":   {build: startsWith},
-	"regex":         {build: regex},
-	"levenshtein":   {build: editDistance},
-	"finish-reason": {build: finishReason},
-
-	"is-json":                       {build: isJSON},
-	"contains-json":                 {build: containsJSON},
-	"is-valid-openai-tools-call":    {build: validCalls(toolCalls)},
-	"is-valid-openai-function-call": {build: validCalls(functionCall)},
-	"is-valid-function-call":        {build: validCalls(functionCall)},
-
-	"javascript": {build: javascript},
-	"similar":    {build: similar, calls: func(s *spec) (int, int) { return 0, 1 + len(s.values()) }},
-	"llm-rubric": {build: rubric, calls: func(*spec) (int, int) { return 1, 0 }},
-
-	"cost":         {build: cost},
-	"latency":      {build: timing("the whole answer", func(c *trial.Conditions) record.Opt[float64] { return c.TotalMS })},
-	"first-token":  {build: timing("the first token", func(c *trial.Conditions) record.Opt[float64] { return c.FirstTokenMS })},
-	"first-answer": {build: timing("the first of the answer", func(c *trial.Conditions) record.Opt[float64] { return c.FirstAnswerMS })},
-	"max-gap":      {build: timing("the longest gap", func(c *trial.Conditions) record.Opt[float64] { return c.MaxGapMS })},
-}
-
-// foreign holds the starts of promptfoo's other types, which are no misspelling of ours.
-var foreign = strings.Fields(`agent-rubric answer-relevance bleu classifier contains-html contains-sql contains-xml context-
-	conversation-relevance factuality g-eval gleu guardrails is-html is-refusal is-sql is-xml max-score meteor model-graded-
-	moderation numeric-match perplexity pi promptfoo: python rouge- ruby search-rubric select-best similar: skill-used
-	tool-call-f1 trace- trajectory: webhook word-count`)
 
 // An unsupportedError is about an assertion that may be sound, but cannot run here.
 type unsupportedError string

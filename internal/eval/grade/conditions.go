@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hourgate/hourgate/internal/eval/suite"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/trial"
 )
@@ -23,8 +24,9 @@ func cost(s *spec) (check, error) {
 	}, nil
 }
 
-func timing(what string, measure func(*trial.Conditions) record.Opt[float64]) func(*spec) (check, error) {
-	return func(s *spec) (check, error) {
+// timing returns the kind that holds one of a call's times to a limit.
+func timing(what string, measure func(*trial.Conditions) record.Opt[float64]) kind {
+	build := func(s *spec) (check, error) {
 		most := s.Threshold
 		if !most.Valid || most.V < 0 {
 			return nil, errors.New("it needs a threshold, in milliseconds or as a duration such as 1.5s")
@@ -37,4 +39,5 @@ func timing(what string, measure func(*trial.Conditions) record.Opt[float64]) fu
 			return found(ms <= most.V, "%s took %.0f ms, and the limit is %g ms", what, ms, most.V), nil
 		}, nil
 	}
+	return kind{build: build, traits: suite.Traits{Timed: true}}
 }
