@@ -39,8 +39,8 @@ var mishaps = []mishap{
 	}},
 }
 
-// upset returns the events of the simulated host, and has them touch the calls of history, which is in order.
-func upset(history []*record.Record) (events []watch.Event) {
+// addMishaps returns the events of the simulated host, and has them touch the calls of history, which is in order.
+func addMishaps(history []*record.Record) (events []watch.Event) {
 	if len(history) == 0 {
 		return nil
 	}

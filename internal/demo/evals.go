@@ -92,8 +92,7 @@ type sitter struct {
 }
 
 func (s *sitter) sitAll(ctx context.Context) error {
-	target := s.Config.Routes[evalRoute].Targets[0]
-	t := sim.Traffic{Route: evalRoute, Provider: target.Provider, Model: target.Model, Region: s.Config.Providers[target.Provider].Region}
+	t := s.aimed(sim.Traffic{Route: evalRoute}, s.Config.Routes[evalRoute].Targets[0])
 	for i, sitting := range s.run.Sittings {
 		s.provider, s.clock = sim.NewTranscript(s.providers[t.Provider].model, t, sitting.At), sitting.At
 		for n := range evalCases {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+	"sort"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -70,7 +72,7 @@ func (d *Demo) history(from, now time.Time) (history []*record.Record, events []
 		}
 	}
 	slices.SortFunc(history, func(a, b *record.Record) int { return a.At.Compare(b.At) })
-	events = upset(history)
+	events = addMishaps(history)
 	for _, r := range history {
 		if objective := d.Config.Routes[r.Route].SLO; objective != nil && r.Source == record.Live {
 			r.Good = slo.Judge(objective, r).Good()
@@ -101,8 +103,27 @@ func (d *Demo) pinned(t sim.Traffic, from, now time.Time) []*record.Record {
 		r.Choice = record.Only
 	}
 	if t.Route == "assistant" {
-		t.PerHour, t.Provider, t.Model, t.Region = 1, target.Provider, target.Model, d.Config.Providers[target.Provider].Region
-		calls = slices.AppendSeq(calls, sim.ProbeHistory(d.providers[t.Provider].model, t, "story", from, now))
+		t.PerHour = 1
+		calls = slices.AppendSeq(calls, sim.ProbeHistory(d.providers[target.Provider].model, d.aimed(t, target), "story", from, now))
 	}
 	return calls
+}
+
+func (d *Demo) draw(t sim.Traffic, at config.Target, from, to time.Time) []*record.Record {
+	return slices.Collect(d.simulate(t, at, from, to))
+}
+
+func (d *Demo) simulate(t sim.Traffic, at config.Target, from, to time.Time) iter.Seq[*record.Record] {
+	return sim.History(d.providers[at.Provider].model, d.aimed(t, at), from, to)
+}
+
+// aimed returns t as it is sent to a target.
+func (d *Demo) aimed(t sim.Traffic, at config.Target) sim.Traffic {
+	t.Provider, t.Model, t.Region = at.Provider, at.Model, d.Config.Providers[at.Provider].Region
+	return t
+}
+
+// nearest returns the first of draws from at on, or else the last.
+func nearest(draws []*record.Record, at time.Time) *record.Record {
+	return draws[min(sort.Search(len(draws), func(i int) bool { return !draws[i].At.Before(at) }), len(draws)-1)]
 }

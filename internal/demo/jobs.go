@@ -37,7 +37,7 @@ func submitJobs(ctx context.Context, gateway string) {
 		if due != "" {
 			header.Set("Hourgate-Due", due)
 		}
-		post(ctx, transport, gateway+calls[record.Chat].path, header, fmt.Sprintf(jobBody, route, n))
+		post(ctx, transport, gateway+requests[record.Chat].path, header, fmt.Sprintf(jobBody, route, n))
 	}
 	for _, c := range chores {
 		for n := range c.count {

@@ -56,7 +56,7 @@ func (d *Demo) paced(t sim.Traffic, from, now time.Time) (calls []*record.Record
 // dial returns how far a target lets the thinking of t's calls be turned down.
 func (d *Demo) dial(t sim.Traffic, to config.Target) catalog.Dial {
 	request := &wire.Request{Endpoint: dialects.Generator(t.Dialect, true)}
-	_ = request.Parse(fmt.Appendf(nil, calls[t.Dialect].body, t.Route, "", 0)) // the demo's own, which every target takes
+	_ = request.Parse(fmt.Appendf(nil, requests[t.Dialect].body, t.Route, "", 0)) // the demo's own, which every target takes
 	translator, source := translate.New(d.Config), &translate.Source{Request: request}
 	plan, _ := translator.Fit(source, to)
 	return translator.Dial(source, to, &plan).Dial

@@ -1,10 +1,7 @@
 package demo
 
 import (
-	"iter"
 	"math"
-	"slices"
-	"sort"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
@@ -37,7 +34,7 @@ func (d *Demo) routed(t sim.Traffic, from, now time.Time) (calls []*record.Recor
 				a.Kind, a.StartMS = record.Retry, start
 				r.Choice, r.Reason = record.Failover, r.Target()+" failed ("+string(r.Outcome)+")"
 			}
-			report(table.Health.Begin(r.At, target, ask), r.At, &a)
+			tellRouter(table.Health.Begin(r.At, target, ask), r.At, &a)
 			r.Result, r.Attempts = a.Result, append(r.Attempts, a)
 			if a.Outcome == record.OK || a.FirstTokenMS.Valid {
 				break
@@ -61,20 +58,8 @@ func endWithLast(r *record.Record) {
 	}
 }
 
-func (d *Demo) draw(t sim.Traffic, at config.Target, from, to time.Time) []*record.Record {
-	return slices.Collect(d.simulate(t, at, from, to))
-}
-
-func (d *Demo) simulate(t sim.Traffic, at config.Target, from, to time.Time) iter.Seq[*record.Record] {
-	t.Provider, t.Model, t.Region = at.Provider, at.Model, d.Config.Providers[at.Provider].Region
-	return sim.History(d.providers[at.Provider].model, t, from, to)
-}
-
-func nearest(draws []*record.Record, at time.Time) *record.Record {
-	return draws[min(sort.Search(len(draws), func(i int) bool { return !draws[i].At.Before(at) }), len(draws)-1)]
-}
-
-func report(f *route.Flight, start time.Time, a *record.Attempt) {
+// tellRouter reports an attempt as the engine would have while it ran.
+func tellRouter(f *route.Flight, start time.Time, a *record.Attempt) {
 	after := func(ms float64) time.Time { return start.Add(record.FromMillis(ms)) }
 	if a.FirstTokenMS.Valid {
 		f.FirstToken(after(a.FirstTokenMS.V))

@@ -17,9 +17,9 @@ import (
 // instructions are long enough for a provider to cache.
 var instructions = strings.Repeat("Answer briefly, and say so when you do not know. ", 200)
 
-// calls has a path and a body for each dialect that the demo's callers speak. A
+// requests has a path and a body for each dialect that the demo's callers speak. A
 // body takes the route, the instructions and a number.
-var calls = map[record.Dialect]struct{ path, body string }{
+var requests = map[record.Dialect]struct{ path, body string }{
 	record.Chat: {"/v1/chat/completions",
 		`{"model":%q,"stream":true,"messages":[{"role":"system","content":%q},{"role":"user","content":"Tell me of order %d."}]}`},
 	record.Responses: {"/v1/responses",
@@ -34,7 +34,7 @@ var calls = map[record.Dialect]struct{ path, body string }{
 func trickle(ctx context.Context, gateway string, t sim.Traffic, gap time.Duration) {
 	transport := new(http.Transport)
 	defer transport.CloseIdleConnections()
-	call := calls[t.Dialect]
+	call := requests[t.Dialect]
 	for n := 1; ; n++ {
 		post(ctx, transport, gateway+call.path, http.Header{"Anthropic-Version": {wire.AnthropicVersion}}, fmt.Sprintf(call.body, t.Route, instructions, n))
 		if pause.For(ctx, gap) != nil {

@@ -20,10 +20,10 @@ const words = " air all arm art bag bar bed big box boy bus car cat cup cut day 
 
 const wordSize = 4
 
-// request closes a prompt, so that a model writes until it is cut off.
+// closingRequest ends a prompt, so that a model writes until it is cut off.
 const (
-	request       = "\nWrite a very long story with these words."
-	requestTokens = 10
+	closingRequest = "\nWrite a very long story with these words."
+	closingTokens  = 10
 )
 
 // writeWords adds the first n words of the text that a pair of seeds stands for.
@@ -38,10 +38,10 @@ func writeWords(to *strings.Builder, salt, id uint64, n int64) {
 // prompt returns the text of s. Its blocks are those of no run with another salt.
 func (s *Shot) prompt(salt uint64) (system, user string) {
 	var text strings.Builder
-	text.Grow(int(s.Input)*wordSize + len(request))
+	text.Grow(int(s.Input)*wordSize + len(closingRequest))
 	left, closing := s.Input, ""
-	if left >= 3*requestTokens {
-		left, closing = left-requestTokens, request
+	if left >= 3*closingTokens {
+		left, closing = left-closingTokens, closingRequest
 	}
 	split := 0
 	for i, b := range s.Shared {

@@ -138,3 +138,9 @@ func (t Traffic) reaches(n float64) time.Duration {
 }
 
 func seconds(s float64) time.Duration { return time.Duration(math.Round(s * float64(time.Second))) }
+
+// The lengths of a request, unless others are given.
+const (
+	DefaultInput  = 256
+	DefaultOutput = 64
+)

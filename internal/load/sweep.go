@@ -87,7 +87,11 @@ func (r *Runner) step(ctx context.Context, t Traffic) Step {
 	tally := newTally(schedule, r.SLO)
 	tally.mayMiss = tally.allowed(planned)
 	result := r.run(ctx, schedule, tally)
-	return Step{t.Rate, record.Opt[bool]{V: result.Goodput.V.Met && !result.Stopped.Valid, Valid: !result.Stopped.Valid || result.Stopped.V == MissedSLO}, result}
+	step := Step{Rate: t.Rate, Result: result}
+	if stop, stopped := result.Stopped.Get(); !stopped || stop == MissedSLO {
+		step.Met = record.Some(!stopped && result.Goodput.V.Met)
+	}
+	return step
 }
 
 // drain waits until a lone request meets the SLO. Every call has ended here, but

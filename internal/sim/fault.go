@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/config"
 )
 
 // A FaultKind says what goes wrong.
@@ -190,35 +192,16 @@ func parseCalls(text string) (first, last int, err error) {
 }
 
 func parseShare(text string) (float64, error) {
-	number, isPercent := strings.CutSuffix(text, "%")
-	share, err := strconv.ParseFloat(number, 64)
-	if isPercent {
-		share /= 100
+	var share config.Share
+	if share.UnmarshalText([]byte(text)) != nil || share == 0 {
+		return 0, fmt.Errorf("%q is not a share such as 10%% or 0.1", text)
 	}
-	if err == nil && share > 0 && share <= 1 {
-		return share, nil
-	}
-	return 0, fmt.Errorf("%q is not a share such as 10%% or 0.1", text)
+	return float64(share), nil
 }
 
-// parseDuration reads Go's durations, with whole weeks and days in front.
 func parseDuration(text string, least time.Duration) (time.Duration, error) {
-	var days uint64
-	rest := text
-	for _, unit := range []struct {
-		name string
-		days uint64
-	}{{"w", 7}, {"d", 1}} {
-		count, after, found := strings.Cut(rest, unit.name)
-		if n, err := strconv.ParseUint(count, 10, 12); found && err == nil {
-			days, rest = days+n*unit.days, after
-		}
-	}
-	if rest == "" && text != "" {
-		rest = "0"
-	}
-	d, err := time.ParseDuration(rest)
-	if d += time.Duration(days) * 24 * time.Hour; err != nil || d < least {
+	d, err := config.ParseDuration(text)
+	if err != nil || d < least {
 		return 0, fmt.Errorf("%q is not a positive duration such as 30s, 2h or 1d12h", text)
 	}
 	return d, nil

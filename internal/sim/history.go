@@ -25,10 +25,7 @@ const patience = 10 * time.Minute
 // [Server] acts out, but no call waits for a slot. Each has one attempt and no cost.
 // It panics if cfg or t does not pass its Validate.
 func History(cfg Config, t Traffic, from, to time.Time) iter.Seq[*record.Record] {
-	if err := cmp.Or(cfg.Validate(), t.Validate()); err != nil {
-		panic("sim: " + err.Error())
-	}
-	t.fillDefaults(cfg.Zone)
+	t.prepare(&cfg)
 	rules := llm.RulesFor(t.Model)
 	thinking, _ := t.thinking()
 	name := xxhash.Sum64String(fmt.Sprintf("%q", []string{t.Route, t.Provider, t.Model, t.Region, string(t.Dialect), t.Effort}))
@@ -148,7 +145,7 @@ func (h *historian) noteReply(r *record.Result, p *plan, form llm.Form) {
 			timeOut(r, 0)
 			return
 		}
-		s.made, s.stall = s.stallsAfter, 0
+		s.made, s.stall = s.beforeStall, 0
 	}
 
 	served := llm.ServedBy(r.Dialect, r.Model, p.backup)

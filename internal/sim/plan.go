@@ -43,8 +43,8 @@ func (p *plan) refused() bool { return p.failure.is(FaultStatus, FaultOutage) }
 type schedule struct {
 	*plan
 	made        int // tokens before the reply ends or fails
-	pauseAfter  int
-	stallsAfter int
+	beforePause int // tokens
+	beforeStall int // likewise; at most made
 }
 
 // schedule lays out a reply of so many tokens, the first of which are thinking.
@@ -53,8 +53,8 @@ func (p *plan) schedule(thinking, output int) schedule {
 	if p.failure.Kind != "" {
 		s.made = min(output, p.failure.After)
 	}
-	s.pauseAfter = thinking + 1 + int(p.pauseAt*float64(max(0, output-thinking-1)))
-	s.stallsAfter = min(p.stallAfter, s.made)
+	s.beforePause = thinking + 1 + int(p.pauseAt*float64(max(0, output-thinking-1)))
+	s.beforeStall = min(p.stallAfter, s.made)
 	return s
 }
 
@@ -68,10 +68,10 @@ func (p *plan) compose(prompt *llm.Prompt, now time.Time) (*llm.Reply, schedule)
 
 func (s *schedule) due(token int) time.Duration {
 	d := s.queue + s.prefill + seconds(float64(token)*s.perToken)
-	if token > s.pauseAfter {
+	if token > s.beforePause {
 		d += s.pause
 	}
-	if token > s.stallsAfter {
+	if token > s.beforeStall {
 		d += s.stall
 	}
 	return d
@@ -79,7 +79,7 @@ func (s *schedule) due(token int) time.Duration {
 
 // end returns when the reply finishes or fails.
 func (s *schedule) end() time.Duration {
-	if s.stallsAfter == s.made {
+	if s.beforeStall == s.made {
 		return s.due(s.made) + s.stall
 	}
 	return s.due(s.made)
@@ -89,8 +89,8 @@ func (s *schedule) end() time.Duration {
 // so many, so that a fault finds exactly its number of tokens sent.
 func (s *schedule) reach(sent, tokens int) int {
 	last := min(sent+tokens, s.made)
-	if sent < s.stallsAfter {
-		last = min(last, s.stallsAfter)
+	if sent < s.beforeStall {
+		last = min(last, s.beforeStall)
 	}
 	return last
 }
@@ -99,10 +99,10 @@ func (s *schedule) reach(sent, tokens int) int {
 // the time of one chunk.
 func (s *schedule) maxGap(first, chunk int) time.Duration {
 	var silence time.Duration
-	if s.pauseAfter < s.made {
+	if s.beforePause < s.made {
 		silence = s.pause
 	}
-	if first <= s.stallsAfter && s.stallsAfter < s.made {
+	if first <= s.beforeStall && s.beforeStall < s.made {
 		silence = max(silence, s.stall)
 	}
 	return silence + seconds(float64(min(chunk, s.made-first))*s.perToken)

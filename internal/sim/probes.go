@@ -17,11 +17,8 @@ import (
 // and two with a fixed prefix, at temperature 0. The main pool always gives those
 // two the same answer, and the backup pool another each time, as a [Server] does.
 func ProbeHistory(cfg Config, t Traffic, name string, from, to time.Time) iter.Seq[*record.Record] {
-	if err := cmp.Or(cfg.Validate(), t.Validate()); err != nil {
-		panic("sim: " + err.Error())
-	}
 	t.Route, t.PrefixTokens, t.PromptTokens = "", cmp.Or(t.PrefixTokens, 4200), cmp.Or(t.PromptTokens, 20)
-	t.fillDefaults(cfg.Zone)
+	t.prepare(&cfg)
 	prompt := xxhash.Sum64String(fmt.Sprintf("%q", []string{t.Provider, t.Model, name}))
 
 	return func(yield func(*record.Record) bool) {

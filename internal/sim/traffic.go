@@ -60,8 +60,12 @@ func (t *Traffic) thinking() (llm.Thinking, *llm.Error) {
 	return llm.RulesFor(t.Model).Think(llm.Knobs{Effort: t.Effort}, t.Dialect)
 }
 
-func (t *Traffic) fillDefaults(zone *time.Location) {
-	t.Dialect, t.Zone = cmp.Or(t.Dialect, record.Chat), cmp.Or(t.Zone, zone)
+// prepare fills in the defaults of traffic to a provider. It panics if either does not pass its Validate.
+func (t *Traffic) prepare(cfg *Config) {
+	if err := cmp.Or(cfg.Validate(), t.Validate()); err != nil {
+		panic("sim: " + err.Error())
+	}
+	t.Dialect, t.Zone = cmp.Or(t.Dialect, record.Chat), cmp.Or(t.Zone, cfg.Zone)
 	t.Prefixes, t.PrefixTokens, t.PromptTokens = cmp.Or(t.Prefixes, 12), cmp.Or(t.PrefixTokens, 5000), cmp.Or(t.PromptTokens, 600)
 }
 

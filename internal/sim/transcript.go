@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
@@ -13,10 +12,7 @@ type Transcript struct{ historian }
 
 // NewTranscript returns one of t's target, at a provider that starts at from. It panics as [History] does.
 func NewTranscript(cfg Config, t Traffic, from time.Time) *Transcript {
-	if err := cmp.Or(cfg.Validate(), t.Validate()); err != nil {
-		panic("sim: " + err.Error())
-	}
-	t.fillDefaults(cfg.Zone)
+	t.prepare(&cfg)
 	return &Transcript{historian{newProvider(cfg, from), &t, llm.RulesFor(t.Model)}}
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 )
 
 // ClickHousePassword is in every URL of a [ClickHouse], so that tests can look for it in what is printed.
@@ -70,20 +69,13 @@ func (c *ClickHouse) Start() {
 	cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+strings.Join(append(usr, lib...), ":"))
 	c.server = Start(c.t, cmd)
 	c.t.Cleanup(c.Crash) // asked politely, it would wait for its clients
-	for deadline := time.Now().Add(startLimit); ; {
-		if conn, err := net.Dial("tcp", c.Addr); err == nil {
+	c.server.await(c.t, func() bool {
+		conn, err := net.Dial("tcp", c.Addr)
+		if err == nil {
 			_ = conn.Close()
-			return
 		}
-		select {
-		case <-c.server.exited:
-			c.t.Fatal("ClickHouse ended early")
-		case <-time.After(10 * time.Millisecond):
-		}
-		if time.Now().After(deadline) {
-			c.t.Fatal("ClickHouse did not start")
-		}
-	}
+		return err == nil
+	})
 }
 
 // Crash kills the server. What it has confirmed is there when it starts again.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 const pgBouncerConfig = `[databases]
@@ -44,10 +43,6 @@ func (p *Postgres) StartPgBouncer(t testing.TB, role, settings string) string {
 	dropRoot(cmd)
 	server := Start(t, cmd)
 	t.Cleanup(server.Kill) // asked politely, a later version would wait for its clients
-	for deadline := time.Now().Add(startLimit); !strings.Contains(server.Output(), "process up"); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("PgBouncer did not start")
-		}
-	}
+	server.await(t, func() bool { return strings.Contains(server.Output(), "process up") })
 	return "127.0.0.1:" + port
 }

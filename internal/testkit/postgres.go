@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // PostgresPassword is in every URL of a [Postgres], so that tests can look for it in what is printed.
@@ -82,16 +81,7 @@ func (p *Postgres) Start() {
 	host, port, _ := strings.Cut(p.Addr, ":")
 	p.server = Start(p.t, p.command("postgres", "-h", host, "-p", port, "-k", "", "-F", "-c", "full_page_writes=off"))
 	p.t.Cleanup(p.Crash) // asked politely, it would wait for its clients
-	for deadline := time.Now().Add(startLimit); !strings.Contains(p.server.Output(), "ready to accept connections"); {
-		select {
-		case <-p.server.exited:
-			p.t.Fatal("PostgreSQL ended early")
-		case <-time.After(10 * time.Millisecond):
-		}
-		if time.Now().After(deadline) {
-			p.t.Fatal("PostgreSQL did not start")
-		}
-	}
+	p.server.await(p.t, func() bool { return strings.Contains(p.server.Output(), "ready to accept connections") })
 }
 
 // Restart shuts the server down as pg_ctl does by default, which ends every session with an error, and starts it again.

@@ -1,9 +1,6 @@
 package testkit
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -67,9 +64,15 @@ func (s *Server) Output() string { return s.log.String() }
 func StartServer(t testing.TB, cmd *exec.Cmd, healthURL string) *Server {
 	t.Helper()
 	s := Start(t, cmd)
-	if err := s.awaitHealth(t.Context(), healthURL); err != nil {
-		t.Fatalf("start %s: %v", filepath.Base(cmd.Path), err)
-	}
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: startLimit}
+	s.await(t, func() bool {
+		resp, err := client.Get(healthURL)
+		if err != nil {
+			return false
+		}
+		defer resp.Body.Close()
+		return resp.StatusCode == http.StatusOK
+	})
 	return s
 }
 
@@ -117,27 +120,17 @@ func (s *Server) Kill() {
 	<-s.exited
 }
 
-func (s *Server) awaitHealth(ctx context.Context, url string) error {
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return err
-	}
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	for {
-		if resp, err := client.Do(req); err == nil {
-			resp.Body.Close()
-			if resp.StatusCode == http.StatusOK {
-				return nil
-			}
-		}
+// await fails the test if the server ends before it is ready, or is not ready in time.
+func (s *Server) await(t testing.TB, ready func() bool) {
+	t.Helper()
+	name, limit := filepath.Base(s.cmd.Path), time.After(startLimit)
+	for !ready() {
 		select {
 		case <-s.exited:
-			return errors.New("ended early: " + s.cmd.ProcessState.String())
-		case <-ctx.Done():
-			return fmt.Errorf("wait for %s: %w", url, ctx.Err())
-		case <-time.After(20 * time.Millisecond):
+			t.Fatalf("%s ended early: %v", name, s.cmd.ProcessState)
+		case <-limit:
+			t.Fatalf("%s did not start in %v", name, startLimit)
+		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }

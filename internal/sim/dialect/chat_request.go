@@ -142,7 +142,7 @@ func (c *chat) readSettings() (err *llm.Error) {
 	c.req.MaxTokens = orZero(cmp.Or(in.MaxCompletionTokens, in.MaxTokens))
 	c.req.Sampling = llm.Sampling{Temperature: in.Temperature, TopP: in.TopP, Seed: in.Seed, Logprobs: in.Logprobs}
 	c.req.Caching, err = in.CacheOptions.caching(in.CacheKey, in.CacheRetention, "30m")
-	return cmp.Or(err, readSampling(c.req.Sampling, 2), within("n", in.N, 1, 128),
+	return cmp.Or(err, checkSampling(c.req.Sampling, 2), within("n", in.N, 1, 128),
 		within("max_tokens", in.MaxTokens, 1, maxCount), within("max_completion_tokens", in.MaxCompletionTokens, 1, maxCount))
 }
 

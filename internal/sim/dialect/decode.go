@@ -7,6 +7,7 @@ import (
 	"errors"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -138,17 +139,13 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
-// lifetime reads the ttl of a cache entry, which must be one of those allowed.
+// lifetime reads the ttl of a cache entry or a window, which must be one of those allowed.
 func lifetime(param, ttl string, allowed ...string) (time.Duration, *llm.Error) {
-	for _, name := range allowed {
-		if d, err := time.ParseDuration(name); name == ttl && err == nil {
-			return d, nil
-		}
-	}
-	if ttl != "" {
+	if ttl != "" && !slices.Contains(allowed, ttl) {
 		return 0, unknownValue(param, ttl)
 	}
-	return 0, nil
+	d, _ := time.ParseDuration(ttl) // 0 if there is none
+	return d, nil
 }
 
 // readSchema parses a schema, and holds it to strict if that is not nil.

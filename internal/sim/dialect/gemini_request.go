@@ -129,7 +129,7 @@ func (g *gemini) readSettings() *llm.Error {
 	}
 	g.req.MaxTokens, g.req.Stops = orZero(c.MaxOutputTokens), c.StopSequences
 	g.req.Sampling = llm.Sampling{Temperature: c.Temperature, TopP: c.TopP, Seed: c.Seed}
-	return cmp.Or(readSampling(g.req.Sampling, 2), within("generationConfig.candidateCount", c.CandidateCount, 1, 1),
+	return cmp.Or(checkSampling(g.req.Sampling, 2), within("generationConfig.candidateCount", c.CandidateCount, 1, 1),
 		within("generationConfig.maxOutputTokens", c.MaxOutputTokens, 1, maxCount))
 }
 

@@ -133,7 +133,7 @@ func (m *messages) readSettings() *llm.Error {
 	case slices.ContainsFunc(in.StopSequences, blank):
 		return llm.Invalid("stop_sequences", "each must hold more than white space")
 	}
-	return cmp.Or(readSampling(m.req.Sampling, 1),
+	return cmp.Or(checkSampling(m.req.Sampling, 1),
 		within("output_config.task_budget.total", in.OutputConfig.TaskBudget.Total, 20000, maxCount))
 }
 

@@ -19,8 +19,8 @@ var (
 	openAIRoles    = map[string]llm.Role{"system": llm.System, "developer": llm.System, "user": llm.User, "assistant": llm.Assistant}
 )
 
-// readSampling checks the sampler's settings. Providers differ in the highest temperature.
-func readSampling(s llm.Sampling, hottest float64) *llm.Error {
+// checkSampling is told the highest temperature, in which providers differ.
+func checkSampling(s llm.Sampling, hottest float64) *llm.Error {
 	return cmp.Or(within("temperature", s.Temperature, 0, hottest), within("top_p", s.TopP, 0, 1))
 }
 

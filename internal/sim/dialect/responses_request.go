@@ -131,7 +131,7 @@ func (x *responses) readSettings() (err *llm.Error) {
 		x.req.Knobs.Show = new(true)
 	}
 	x.req.Caching, err = in.CacheOptions.caching(in.CacheKey, in.CacheRetention, "30m", "12h")
-	return cmp.Or(err, readSampling(x.req.Sampling, 2), checkEffort(x.req.Knobs),
+	return cmp.Or(err, checkSampling(x.req.Sampling, 2), checkEffort(x.req.Knobs),
 		within("max_output_tokens", in.MaxOutputTokens, 16, maxCount))
 }
 
