@@ -128,22 +128,17 @@ func (f *clockFlags) options(cmd *cobra.Command) (o clock.Options, _ error) {
 }
 
 func (f *clockFlags) polling(cmd *cobra.Command, o *clock.Options, configured []offset.Server) error {
+	servers, err := parseServers(f.ntp)
+	if err != nil {
+		return err
+	}
 	if !cmd.Flag("ntp").Changed {
-		o.Servers = configured
+		servers = configured
 	}
-	for _, text := range f.ntp {
-		server, err := offset.ParseServer(strings.TrimSpace(text))
-		if err != nil {
-			return fmt.Errorf("--ntp: %w", err)
-		}
-		if !slices.Contains(o.Servers, server) { // or it would have two votes
-			o.Servers = append(o.Servers, server)
-		}
-		if len(o.Servers) > maxClockServers {
-			return fmt.Errorf("--ntp: want at most %d servers", maxClockServers)
-		}
-	}
-	switch o.Samples = f.samples; {
+	o.Servers, o.Samples = servers, f.samples
+	switch {
+	case len(o.Servers) > maxClockServers:
+		return fmt.Errorf("--ntp: want at most %d servers", maxClockServers)
 	case len(o.Servers) == 0 && (cmd.Flag("ntp").Changed || cmd.Flag("samples").Changed || cmd.Flag("interval").Changed):
 		return errors.New("name a server to poll with --ntp HOST, as there is no default one")
 	case o.Samples < 1 || o.Samples > maxClockSamples:
@@ -151,7 +146,6 @@ func (f *clockFlags) polling(cmd *cobra.Command, o *clock.Options, configured []
 	case !cmd.Flag("interval").Changed:
 		return nil
 	}
-	var err error
 	if o.Interval, err = config.ParseDuration(f.interval); err != nil || o.Interval > time.Hour {
 		return fmt.Errorf("--interval %q: want a duration of up to 1h, such as 16s", f.interval)
 	}
@@ -161,6 +155,20 @@ func (f *clockFlags) polling(cmd *cobra.Command, o *clock.Options, configured []
 		}
 	}
 	return nil
+}
+
+// parseServers reads the values of --ntp. One that is named twice counts once, or it would have two votes.
+func parseServers(texts []string) (servers []offset.Server, _ error) {
+	for _, text := range texts {
+		server, err := offset.ParseServer(strings.TrimSpace(text))
+		if err != nil {
+			return nil, fmt.Errorf("--ntp: %w", err)
+		}
+		if !slices.Contains(servers, server) {
+			servers = append(servers, server)
+		}
+	}
+	return servers, nil
 }
 
 func (f *clockFlags) files(cmd *cobra.Command) (daemon.Options, error) {

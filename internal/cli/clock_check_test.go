@@ -115,3 +115,10 @@ func TestClockCheck_RefusesBadFlags(t *testing.T) {
 		fails(t, checkClock+flags, exitBadInput, message)
 	}
 }
+
+func TestParseServers_GivesEachOneVote(t *testing.T) {
+	servers, err := parseServers([]string{"a.test", " b.test", "A.test:123"})
+	if got := fmt.Sprint(servers); err != nil || got != "[a.test:123 b.test:123]" {
+		t.Errorf("got %s and %v", got, err)
+	}
+}

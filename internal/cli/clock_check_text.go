@@ -10,7 +10,6 @@ import (
 	"github.com/hourgate/hourgate/internal/clock"
 	"github.com/hourgate/hourgate/internal/clock/daemon"
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/record"
 )
 
 func clockText(r *clock.Report) string {
@@ -127,18 +126,12 @@ func witnessRows(providers []clock.Provider) (rows [][]string) {
 }
 
 func serverRows(servers []clock.Server) [][]string {
-	show := func(v record.Opt[float64], format func(float64) string) string {
-		if !v.Valid {
-			return absent
-		}
-		return format(v.V)
-	}
 	rows := [][]string{{"SERVER", "SAMPLES", "OUTLIERS", "OFFSET", "WITHIN", "RAW SD", "SMOOTHED SD", "ROUND TRIP", "DRIFT"}}
 	for _, s := range servers {
 		drift := func(ppm float64) string { return fmt.Sprintf("%+.1f ± %.1f ppm", ppm, s.DriftSDPPM.V) }
 		rows = append(rows, []string{
-			s.Address, fmt.Sprintf("%d of %d", s.Samples, s.Polls), strconv.Itoa(s.Outliers), show(s.OffsetMS, signedMS), show(s.BoundMS, story.Duration),
-			show(s.RawSDMS, story.Duration), show(s.SmoothedSDMS, story.Duration), show(s.RoundTripMS, story.Duration), show(s.DriftPPM, drift),
+			s.Address, fmt.Sprintf("%d of %d", s.Samples, s.Polls), strconv.Itoa(s.Outliers), orAbsent(s.OffsetMS, signedMS), orAbsent(s.BoundMS, story.Duration),
+			orAbsent(s.RawSDMS, story.Duration), orAbsent(s.SmoothedSDMS, story.Duration), orAbsent(s.RoundTripMS, story.Duration), orAbsent(s.DriftPPM, drift),
 		})
 	}
 	return rows

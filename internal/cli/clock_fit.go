@@ -45,18 +45,16 @@ func (g *globals) clockFit() *cobra.Command {
 		},
 	}
 	f, flags := &clockFitFlags{globals: g}, cmd.Flags()
-	o := &f.reader.options
 	flags.StringSliceVar(&f.ahead, "ahead", nil, "predict these `DURATIONS` after the last reading (default 1d, and more as the span allows)")
 	flags.Float64Var(&f.celsius, "temperature", 0, "predict at these `DEGREES` Celsius (default those of the last reading)")
 	flags.StringVar(&f.residuals, "residuals", "", "write each reading and its residual to this CSV `FILE`")
-	flags.StringVar(&f.filter.since, "since", "", "from this `TIME` on: an age such as 14d, a date, or RFC 3339")
-	flags.StringVar(&f.filter.until, "until", "", "up to but not including this `TIME`")
-	flags.StringVar(&f.filter.zone, "tz", "", "the IANA `ZONE` of dates (default the config's, else this machine's)")
-	flags.StringArrayVar(&o.Columns, "column", nil, "which column holds ppm, temperature, time or days, as `FIELD=NAME[:UNIT]`")
-	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of a file's encoding, such as gb18030 (default UTF-8)")
-	flags.StringVar(&f.reader.zone, "input-tz", "", "the IANA `ZONE` of a table's times that name none (default --tz)")
-	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of a date such as 01/02/2026 in a file: dmy, mdy or ymd")
-	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK` of a number such as 1,234 in a file: point or comma")
+	addSome(cmd, f.filter.addTo, "since", "until", "tz")
+	addSome(cmd, f.reader.addTo, "column", "encoding", "input-tz", "date-order", "decimal")
+	reword(cmd, map[string]string{
+		"tz":       "the IANA `ZONE` of dates (default the config's, else this machine's)",
+		"column":   "which column holds ppm, temperature, time or days, as `FIELD=NAME[:UNIT]`",
+		"input-tz": "the IANA `ZONE` of a table's times that name none (default --tz)",
+	})
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		o, err := f.options(cmd, files)
@@ -117,18 +115,16 @@ func (f *clockFitFlags) read(files []string, stdin io.Reader) (*fit.Series, erro
 	if err != nil {
 		return nil, err
 	}
-	decoder, style, err := f.reader.options.Decoding()
+	o, err := f.reader.read(zone)
 	if err != nil {
 		return nil, err
 	}
-	var input config.Zone
-	if style.ZoneIsSet = f.reader.zone != ""; style.ZoneIsSet {
-		if err := input.UnmarshalText([]byte(f.reader.zone)); err != nil {
-			return nil, fmt.Errorf("--input-tz %q: %w", f.reader.zone, err)
-		}
+	decoder, style, err := o.Decoding()
+	if err != nil {
+		return nil, err
 	}
-	style.Zone = cmp.Or(input.Location, zone)
-	reader, err := fit.NewReader(f.reader.options.Columns, decoder, style)
+	style.Zone, style.ZoneIsSet = cmp.Or(o.InputZone, zone), o.InputZone != nil
+	reader, err := fit.NewReader(o.Columns, decoder, style)
 	if err != nil {
 		return nil, err
 	}

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hourgate/hourgate/internal/clock/offset"
 	"github.com/hourgate/hourgate/internal/clock/watch"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/clocks"
@@ -75,11 +72,8 @@ func (g *globals) clockWatch() *cobra.Command {
 // settings returns the config's with the flags laid over them.
 func (f *clockWatchFlags) settings(k config.Clock) (_ config.Clock, err error) {
 	if len(f.ntp) > 0 {
-		k.NTP = make([]offset.Server, len(f.ntp))
-	}
-	for i, text := range f.ntp {
-		if k.NTP[i], err = offset.ParseServer(strings.TrimSpace(text)); err != nil {
-			return k, fmt.Errorf("--ntp: %w", err)
+		if k.NTP, err = parseServers(f.ntp); err != nil {
+			return k, err
 		}
 	}
 	if f.interval != "" {
@@ -116,7 +110,7 @@ func (f *clockWatchFlags) watch(ctx context.Context, cfg *config.Config, filter 
 	node, _ := os.Hostname()
 	filter.Since = time.Now()
 	w := watch.New(watch.Options{
-		Host: watch.System(), Settings: settings, Node: node, Journal: db, Log: slog.New(slog.NewTextHandler(f.err, nil)),
+		Host: watch.System(), Settings: settings, Node: node, Journal: db, Log: f.logger(),
 		Tell: func(e watch.Event) {
 			if f.tell(e, zone) != nil {
 				stop() // nobody reads any more, as the last print will say

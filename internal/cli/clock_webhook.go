@@ -86,21 +86,21 @@ func (g *globals) clockReporter() *cobra.Command {
 	}
 	connect := clusterFlags(cmd)
 	node := cmd.Flags().String("node", "", "the `NAME` of the node that this runs on")
-	servers := cmd.Flags().StringSlice("ntp", nil, "an NTP server's `HOST[:PORT]`; may be repeated")
+	ntp := cmd.Flags().StringSlice("ntp", nil, "an NTP server's `HOST[:PORT]`; may be repeated")
 	interval := cmd.Flags().Duration("interval", time.Minute, "the `TIME` between reports")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *node == "" {
 			return errors.New("--node is needed: the name of the node that this runs on")
 		}
-		if len(*servers) > reporterServers {
+		servers, err := parseServers(*ntp)
+		if err != nil {
+			return err
+		}
+		if len(servers) > reporterServers {
 			return fmt.Errorf("--ntp takes at most %d servers", reporterServers)
 		}
 		gauge, shortest := kube.Gauge{Kernel: host.ReadKernel}, time.Second
-		for _, text := range *servers {
-			s, err := offset.ParseServer(text)
-			if err != nil {
-				return fmt.Errorf("--ntp: %w", err)
-			}
+		for _, s := range servers {
 			gauge.Servers, shortest = append(gauge.Servers, (&offset.Client{Server: s}).Poll), max(shortest, s.MinInterval())
 		}
 		if err := checkClusterInterval(*interval, shortest); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
@@ -124,7 +123,7 @@ func (f *suiteFlags) support(s *suite.Suite) (skipped []string, err error) {
 	seen := map[string]bool{}
 	skipped = append([]string{}, s.Unsupported...)
 	for _, p := range grade.Unsupported(s) {
-		switch line := fmt.Sprintf("%s: %s: %s", p.Where, p.Type, p.Why); {
+		switch line := p.String(); {
 		case p.Invalid && !seen[line]:
 			invalid, seen[line] = append(invalid, line), true
 		case !p.Invalid && !seen[p.Type+p.Why]:
@@ -165,7 +164,7 @@ func (f *suiteFlags) prepare(ctx context.Context, cmd *cobra.Command, path, serv
 	if err != nil {
 		return nil, err
 	}
-	core, err := app.OpenCore(ctx, cfg, nil, slog.New(slog.NewTextHandler(f.err, nil)))
+	core, err := app.OpenCore(ctx, cfg, nil, f.logger())
 	if err != nil {
 		return nil, failed(err)
 	}

@@ -68,7 +68,7 @@ func checkEvalOutputs(paths []string, suitePath string) error {
 	return nil
 }
 
-func (*globals) writeEval(ctx context.Context, paths []string, o eval.Options, run *trial.Run, results []*trial.Result) (err error) {
+func writeEval(ctx context.Context, paths []string, o eval.Options, run *trial.Run, results []*trial.Result) (err error) {
 	for _, path := range paths {
 		err = errors.Join(err, jobfile.Replace(path, func(w io.Writer) error { return writerOf(path)(ctx, w, o, run, results) }))
 	}

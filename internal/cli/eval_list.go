@@ -90,7 +90,7 @@ func (g *globals) evalExport() *cobra.Command {
 		case len(*outputs) == 0:
 			return failed(writerOf(".json")(ctx, g.out, o, run, results))
 		}
-		return failed(g.writeEval(ctx, *outputs, o, run, results))
+		return failed(writeEval(ctx, *outputs, o, run, results))
 	})
 	return cmd
 }

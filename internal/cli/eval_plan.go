@@ -66,7 +66,7 @@ func (c *planCommand) run(cmd *cobra.Command, path string) (err error) {
 			story.Plural(int64(s.estimate.Calls), "job"), story.Count(max(room, 0)))
 	}
 	now := time.Now()
-	sittings, err := s.Production.Allocate(c.runs, now, now.Add(over), rand.New(rand.NewPCG(rand.Uint64(), 0))) //nolint:gosec // times, not secrets
+	sittings, err := s.Production.Allocate(c.runs, now, now.Add(over), rand.New(rand.NewPCG(rand.Uint64(), 0)))
 	if err != nil {
 		return err
 	}

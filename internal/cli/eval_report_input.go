@@ -36,15 +36,13 @@ func (g *globals) addResultFlags(cmd *cobra.Command) *resultFlags {
 	f := &resultFlags{globals: g}
 	f.filter.addTo(cmd)
 	f.reader.addTo(cmd)
-	for name, usage := range map[string]string{
+	reword(cmd, map[string]string{
 		"since":    "production is the calls from this `TIME` on: an age such as 14d, a date, or RFC 3339 (default six weeks)",
 		"route":    "production is the route with this `NAME` (default the routes and targets that the run used)",
 		"provider": "production is the provider with this `NAME`",
 		"model":    "production is the model with this `NAME`; in a file of scores, only its rows are read",
 		"column":   "which column of a file of scores holds a field, as `FIELD=NAME`; score=NAME:100 gives full marks",
-	} {
-		cmd.Flags().Lookup(name).Usage = usage
-	}
+	})
 	return f
 }
 

@@ -123,7 +123,7 @@ func (f *sittingFlags) sit(cmd *cobra.Command, path string) (run *trial.Run, res
 	if usd, unpriced := s.Models.Purse.Spent(); unpriced == 0 && usd > 0 {
 		fmt.Fprintf(f.err, "All its calls cost %s.\n", story.Cost(record.Some(usd)))
 	}
-	return s.Run, results, failed(errors.Join(err, f.writeEval(cmd.Context(), f.outputs, s.Options, s.Run, results)))
+	return s.Run, results, failed(errors.Join(err, writeEval(cmd.Context(), f.outputs, s.Options, s.Run, results)))
 }
 
 // loadLead is how long a load runs before the suite, so that queues have formed.

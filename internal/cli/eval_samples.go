@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,7 +68,7 @@ func (g *globals) evalSamples() *cobra.Command {
 		}
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
-		core, err := app.OpenCore(ctx, cfg, nil, slog.New(slog.NewTextHandler(g.err, nil)))
+		core, err := app.OpenCore(ctx, cfg, nil, g.logger())
 		if err != nil {
 			return failed(err)
 		}

@@ -15,7 +15,7 @@ import (
 func estimateCell(e quality.Estimate) string {
 	switch {
 	case !e.Score.Valid:
-		return "-"
+		return absent
 	case !e.Interval.Valid:
 		return fmt.Sprintf("%.2f", e.Score.V)
 	}

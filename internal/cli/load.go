@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,9 +64,8 @@ func (f *loadFlags) run(ctx context.Context) (err error) {
 		return err
 	}
 
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process
 	if f.sweep {
 		return f.runSweep(ctx, runner)
 	}
@@ -150,14 +146,19 @@ func (f *loadFlags) connect(ctx context.Context, cfg *config.Config) (*caller.Ca
 		}
 		return c, func() error { transport.CloseIdleConnections(); return nil }, nil
 	}
-	core, err := app.OpenCore(ctx, cfg, nil, slog.New(slog.NewTextHandler(f.err, nil)))
+	return f.openCaller(ctx, cfg, f.options.Dialect, f.options.Model, record.Load)
+}
+
+// openCaller returns the way to the route or target of the config that --model names, and what closes it.
+func (g *globals) openCaller(ctx context.Context, cfg *config.Config, d record.Dialect, model string, source record.Source) (*caller.Caller, func() error, error) {
+	core, err := app.OpenCore(ctx, cfg, nil, g.logger())
 	if err != nil {
 		return nil, nil, failed(err)
 	}
-	if _, refusal := core.Engine.Routes().Resolve(f.options.Dialect, f.options.Model); refusal != nil {
+	if _, refusal := core.Engine.Routes().Resolve(d, model); refusal != nil {
 		return nil, nil, errors.Join(errors.New("--model: "+refusal.Message), core.Close())
 	}
-	return caller.New(cfg, core.Engine, record.Load), core.Close, nil
+	return caller.New(cfg, core.Engine, source), core.Close, nil
 }
 
 // announce says what is about to be sent and spent, unless the cap that was asked for cannot hold.

@@ -27,19 +27,7 @@ func requestRate(perSecond float64) string {
 	return strconv.FormatFloat(figure.Round(perSecond, places), 'f', -1, 64) + "/s"
 }
 
-func timeCell(ms record.Opt[float64]) string {
-	if !ms.Valid {
-		return "-"
-	}
-	return story.Duration(ms.V)
-}
-
-func shareCell(share record.Opt[float64]) string {
-	if !share.Valid {
-		return "-"
-	}
-	return story.Percent(share.V)
-}
+func timeCell(ms record.Opt[float64]) string { return orAbsent(ms, story.Duration) }
 
 func failureText(f load.Failure) string {
 	return printable(strings.TrimSuffix(fmt.Sprintf("%s %s: %s", story.Count(f.Requests), f.Outcome, f.Example), ": "))
@@ -81,7 +69,7 @@ func loadText(r *load.Result, overTime bool) string {
 	for _, s := range r.Timeline {
 		rows = append(rows, []string{
 			story.Duration(1000 * s.StartS), requestRate(s.OfferedRate), timeCell(s.FirstToken.P50), timeCell(s.FirstToken.P95),
-			timeCell(s.Total.P95), story.Count(s.Errors), shareCell(s.GoodShare),
+			timeCell(s.Total.P95), story.Count(s.Errors), orAbsent(s.GoodShare, story.Percent),
 		})
 	}
 	return text + "\n" + table(rows)
@@ -170,7 +158,7 @@ func sweepText(s *load.Sweep) string {
 		rows = append(rows, []string{
 			requestRate(step.Rate), requestRate(step.OfferedRate), requestRate(step.AchievedRate), story.Count(step.Requests), story.Count(step.Errors),
 			timeCell(step.FirstToken.P50), timeCell(step.FirstToken.P95), timeCell(step.Total.P95), timeCell(step.Lateness.P95),
-			shareCell(step.Cache.Share), story.Percent(step.Goodput.V.Share), stepVerdict(step),
+			orAbsent(step.Cache.Share, story.Percent), story.Percent(step.Goodput.V.Share), stepVerdict(step),
 		})
 	}
 	return opening(headline, s.Simulated, notes) + "\n" + table(rows) + "\nCost: " + story.Cost(s.CostUSD) + "\n"

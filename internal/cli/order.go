@@ -2,13 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hourgate/hourgate/internal/config"
-	"github.com/hourgate/hourgate/internal/ingest"
 	"github.com/hourgate/hourgate/internal/order"
 	"github.com/hourgate/hourgate/internal/order/eventlog"
 )
@@ -24,20 +22,20 @@ func (g *globals) order() *cobra.Command {
 
 // eventFlags say how event logs are read.
 type eventFlags struct {
-	options         ingest.Options
-	zone, inputZone string
+	filter filterFlags
+	reader readerFlags
 
 	skipped int64 // rows that readEvents could not read
 }
 
 func addEventFlags(cmd *cobra.Command) *eventFlags {
 	f := &eventFlags{}
-	flags, o := cmd.Flags(), &f.options
-	flags.StringVar(&f.zone, "tz", "", "the IANA `ZONE` of dates and hours (default the config's, else this machine's)")
-	flags.StringVar(&f.inputZone, "input-tz", "", "the IANA `ZONE` of a file's times that name none (default --tz)")
-	flags.StringArrayVar(&o.Columns, "column", nil, "which column of a file holds a field, as `FIELD=NAME[:UNIT]`, such as node=host.name")
-	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of a file's encoding, such as gb18030 (default UTF-8)")
-	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of a date such as 01/02/2026 in a file: dmy, mdy or ymd")
+	addSome(cmd, f.filter.addTo, "tz")
+	addSome(cmd, f.reader.addTo, "input-tz", "column", "encoding", "date-order")
+	reword(cmd, map[string]string{
+		"input-tz": "the IANA `ZONE` of a file's times that name none (default --tz)",
+		"column":   "which column of a file holds a field, as `FIELD=NAME[:UNIT]`, such as node=host.name",
+	})
 	return f
 }
 
@@ -50,19 +48,15 @@ func (g *globals) readEvents(cmd *cobra.Command, f *eventFlags, paths []string) 
 	if err != nil {
 		return nil, nil, err
 	}
-	zone, input := cfg.Timezone, config.Zone{}
-	if f.zone != "" {
-		if err := zone.UnmarshalText([]byte(f.zone)); err != nil {
-			return nil, nil, fmt.Errorf("--tz %q: %w", f.zone, err)
-		}
+	_, zone, err := f.filter.read(time.Now(), cfg.Timezone)
+	if err != nil {
+		return nil, nil, err
 	}
-	if f.inputZone != "" {
-		if err := input.UnmarshalText([]byte(f.inputZone)); err != nil {
-			return nil, nil, fmt.Errorf("--input-tz %q: %w", f.inputZone, err)
-		}
+	o, err := f.reader.read(zone)
+	if err != nil {
+		return nil, nil, err
 	}
-	o := f.options
-	o.Zone, o.InputZone, o.Stdin = zone.Location, input.Location, cmd.InOrStdin()
+	o.Stdin = cmd.InOrStdin()
 	events, summaries, err := eventlog.Read(cmd.Context(), paths, o)
 	if err != nil {
 		return nil, nil, err
@@ -71,5 +65,5 @@ func (g *globals) readEvents(cmd *cobra.Command, f *eventFlags, paths []string) 
 		g.describeFile(s)
 		f.skipped += s.Skipped
 	}
-	return events, zone.Location, nil
+	return events, zone, nil
 }

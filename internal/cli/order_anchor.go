@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hourgate/hourgate/internal/app"
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/story"
@@ -39,7 +37,7 @@ func (g *globals) orderAnchor() *cobra.Command {
 			"  hourgate order anchor events.jsonl --model local/qwen --json | hourgate order check events.jsonl --hints -",
 	}
 	f, in, asJSON, flags := &anchorFlags{globals: g}, addEventFlags(cmd), jsonFlag(cmd), cmd.Flags()
-	flags.Lookup("tz").Usage = `the IANA ` + "`ZONE`" + ` of "yesterday" (default an event's own offset, else the config's, else this machine's)`
+	reword(cmd, map[string]string{"tz": "the IANA `ZONE` of \"yesterday\" (default an event's own offset, else the config's, else this machine's)"})
 	flags.StringVar(&f.model, "model", "", "send the texts that the rules leave to this `NAME`, a route or provider/model of the config")
 	flags.IntVar(&f.maxCalls, "max-calls", 100, "ask the model about at most `N` texts, the likeliest first")
 	flags.StringVar(&f.maxCost, "max-cost", "1", "stop before spending more `DOLLARS` than this, or none")
@@ -91,20 +89,16 @@ func (f *anchorFlags) connect(cmd *cobra.Command) (*anchor.Engine, func() error,
 	if err != nil {
 		return nil, nil, err
 	}
-	core, err := app.OpenCore(cmd.Context(), cfg, nil, slog.New(slog.NewTextHandler(f.err, nil)))
+	c, hangUp, err := f.openCaller(cmd.Context(), cfg, record.Chat, f.model, record.Eval)
 	if err != nil {
-		return nil, nil, failed(err)
+		return nil, nil, err
 	}
-	model := &anchor.Engine{Caller: caller.New(cfg, core.Engine, record.Eval), Name: f.model, Purse: caller.Purse{Cap: capUSD}}
-	if _, refusal := core.Engine.Routes().Resolve(record.Chat, f.model); refusal != nil {
-		err = errors.New("--model: " + refusal.Message)
-	} else if given("max-cost") && capUSD.Valid && !model.IsPriced() {
-		err = fmt.Errorf("--max-cost cannot hold, as the price of %q is unknown: set it in the config, or give only --max-calls", f.model)
+	model := &anchor.Engine{Caller: c, Name: f.model, Purse: caller.Purse{Cap: capUSD}}
+	if given("max-cost") && capUSD.Valid && !model.IsPriced() {
+		err := fmt.Errorf("--max-cost cannot hold, as the price of %q is unknown: set it in the config, or give only --max-calls", f.model)
+		return nil, nil, errors.Join(err, hangUp())
 	}
-	if err != nil {
-		return nil, nil, errors.Join(err, core.Close())
-	}
-	return model, core.Close, nil
+	return model, hangUp, nil
 }
 
 // ask adds the model's findings to the result. Reaching a cap is no failure.

@@ -27,15 +27,24 @@ func (f *readerFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK` of a number such as 1,234 in a file: point or comma")
 }
 
-// open returns the reader. Zone is the last resort for times that name none.
-func (f *readerFlags) open(zone *time.Location) (*ingest.Reader, error) {
+// read returns the options that the flags describe. Zone is the last resort for times that name none.
+func (f *readerFlags) read(zone *time.Location) (ingest.Options, error) {
 	o := f.options
-	if o.Zone = zone; f.zone != "" {
-		var input config.Zone
+	var input config.Zone
+	if f.zone != "" {
 		if err := input.UnmarshalText([]byte(f.zone)); err != nil {
-			return nil, fmt.Errorf("--input-tz %q: %w", f.zone, err)
+			return o, fmt.Errorf("--input-tz %q: %w", f.zone, err)
 		}
-		o.InputZone = input.Location
+	}
+	o.Zone, o.InputZone = zone, input.Location
+	return o, nil
+}
+
+// open returns a reader of calls with those options.
+func (f *readerFlags) open(zone *time.Location) (*ingest.Reader, error) {
+	o, err := f.read(zone)
+	if err != nil {
+		return nil, err
 	}
 	return ingest.NewReader(o)
 }
