@@ -63,7 +63,8 @@ func (c *Caller) Do(ctx context.Context, req *engine.Request) *Reply {
 	if c.engine.Do(ctx, req, out) {
 		reply.Body = out.Body
 	}
-	if reply.RetryAfter = out.RetryAfter(); c.IsRemote() {
+	reply.RetryAfter = out.RetryAfter()
+	if c.IsRemote() {
 		c.attribute(reply.Record, said)
 	}
 	return reply
@@ -91,7 +92,8 @@ func (c *Caller) Spelling(d record.Dialect, model string) *neutral.Target {
 // As returns a Caller like c, whose calls are recorded as from another source.
 func (c *Caller) As(source record.Source) *Caller {
 	other := *c
-	if other.source = source; c.IsRemote() {
+	other.source = source
+	if c.IsRemote() {
 		other.engine = c.remote[source]
 	}
 	return &other

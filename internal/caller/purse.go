@@ -87,7 +87,8 @@ func (p *Purse) Shut() {
 func (p *Purse) Settle(estimate float64, r *record.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch p.held -= estimate; {
+	p.held -= estimate
+	switch {
 	case r.CostUSD.Valid:
 		p.spent += r.CostUSD.V
 	case r.FirstTokenMS.Valid, r.Outcome == record.OK, r.Outcome == record.NoAnswer,

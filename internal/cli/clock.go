@@ -88,7 +88,8 @@ func (f *clockFlags) run(cmd *cobra.Command) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 	defer stop()
 	r, err := clock.Check(ctx, o)
-	if erase(); err != nil {
+	erase()
+	if err != nil {
 		return err
 	}
 	if *f.json {
@@ -112,7 +113,8 @@ func (f *clockFlags) options(cmd *cobra.Command) (o clock.Options, _ error) {
 	if err != nil {
 		return o, err
 	}
-	if o.MaxOffset = time.Duration(cfg.Clock.MaxOffset); cmd.Flag("max-offset").Changed {
+	o.MaxOffset = time.Duration(cfg.Clock.MaxOffset)
+	if cmd.Flag("max-offset").Changed {
 		if o.MaxOffset, err = config.ParseDuration(f.maxOffset); err != nil || o.MaxOffset < time.Microsecond {
 			return o, fmt.Errorf("--max-offset %q: want a duration above zero, such as 50ms", f.maxOffset)
 		}

@@ -186,7 +186,8 @@ func (f *suiteFlags) prepare(ctx context.Context, cmd *cobra.Command, path, serv
 	if s.estimate, err = s.Estimate(sittings); err != nil {
 		return nil, errors.New(printable(err.Error()))
 	}
-	if s.Run.Skipped = skipped; !f.dryRun {
+	s.Run.Skipped = skipped
+	if !f.dryRun {
 		fmt.Fprint(f.err, folded(printable(s.estimate.String()), ""))
 	}
 	return s, nil

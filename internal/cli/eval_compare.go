@@ -87,7 +87,8 @@ func comparisonText(c *quality.Comparison) string {
 	var text strings.Builder
 	text.WriteString(basisText(&c.Basis))
 	for _, one := range c.Contrasts {
-		if text.WriteString("\n"); len(c.Contrasts) > 1 {
+		text.WriteString("\n")
+		if len(c.Contrasts) > 1 {
 			text.WriteString(lead(one.Text))
 		}
 		rows := [][]string{{"", "PAIRS", "SITTINGS", "BASELINE", "CANDIDATE", "CHANGE", "CATCHES", "ERRORS"}}

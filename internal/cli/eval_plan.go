@@ -100,7 +100,8 @@ func (c *planCommand) planText(s *sitter) string {
 	for _, sitting := range s.Run.Sittings {
 		rows = append(rows, []string{sitting.At.In(zone).Format("Mon 2006-01-02 15:04"), sitting.Stratum})
 	}
-	if text.WriteString("\n" + table(rows)); !c.dryRun {
+	text.WriteString("\n" + table(rows))
+	if !c.dryRun {
 		fmt.Fprintf(&text, "\nKeep `hourgate serve` running on this store. `hourgate eval report %s` has the results so far.\n", s.Run.ID)
 	}
 	return text.String()

@@ -96,7 +96,8 @@ func (s *resultSource) evals(ctx context.Context, args []string) (evals []qualit
 }
 
 func (s *resultSource) stored(ctx context.Context, prefix string) (e quality.Eval, err error) {
-	if err = store.ErrNoEval; s.db != nil {
+	err = store.ErrNoEval
+	if s.db != nil {
 		e.Run, err = s.db.Eval(ctx, prefix)
 	}
 	switch {

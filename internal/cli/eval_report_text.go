@@ -20,7 +20,8 @@ func basisText(b *quality.Basis) string { return opening(b.Headline, b.Simulated
 
 func qualityText(r *quality.Report) string {
 	var text strings.Builder
-	if text.WriteString(basisText(&r.Basis)); len(r.Variants) == 0 {
+	text.WriteString(basisText(&r.Basis))
+	if len(r.Variants) == 0 {
 		return text.String()
 	}
 	rows := [][]string{{"VARIANT", "GRADED", "ERRORS", "NAIVE", "IN TESTED STRATA", "IN PRODUCTION"}}

@@ -128,7 +128,8 @@ func (c *samplesCommand) review(ctx context.Context, o eval.Options, zone *time.
 	r.Run.Skipped = skipped
 	draw, erase := c.progress("Judging", false)
 	results, err := r.Grade(ctx, func(done int) { draw(int64(done), int64(r.Run.Trials)) })
-	if erase(); err != nil {
+	erase()
+	if err != nil {
 		return failed(err)
 	}
 	evals := []quality.Eval{{Run: r.Run, Results: results}}

@@ -149,7 +149,8 @@ func (f *loadFlags) read() error {
 		f.arrivals = "bursty"
 	}
 	spread, known := map[string]float64{"constant": 0, "poisson": 1, "bursty": f.burstiness}[strings.ToLower(f.arrivals)]
-	if t.Spread = spread; !known {
+	t.Spread = spread
+	if !known {
 		return fmt.Errorf("--arrivals %q: choose from constant, poisson, bursty", f.arrivals)
 	}
 	for _, rule := range []struct {
@@ -176,7 +177,8 @@ func (f *loadFlags) read() error {
 			}
 		}
 	}
-	if f.replay.Warmup = t.Warmup; f.given("duration") {
+	f.replay.Warmup = t.Warmup
+	if f.given("duration") {
 		f.replay.Duration = t.Duration
 	}
 	if f.options.Model = cmp.Or(f.options.Model, f.filter.route); f.options.Model == "" {

@@ -81,7 +81,8 @@ func touch(calls []*record.Record, e *watch.Event) bool {
 		return false
 	}
 	for _, r := range open {
-		switch r.ClockEvents = append(r.ClockEvents, string(e.Kind)); e.Kind {
+		r.ClockEvents = append(r.ClockEvents, string(e.Kind))
+		switch e.Kind {
 		case watch.Step:
 			r.ClockShiftMS = e.ShiftMS
 		case watch.Pause:

@@ -69,7 +69,8 @@ func keepDeadline(r *record.Record, degradeAt time.Duration, standIns []*record.
 	if degradeAt > 0 {
 		limit = record.Millis(degradeAt).V
 	}
-	if callOff(first, limit); !first.FirstAnswerMS.Valid && first.TotalMS.V < r.DeadlineMS.V {
+	callOff(first, limit)
+	if !first.FirstAnswerMS.Valid && first.TotalMS.V < r.DeadlineMS.V {
 		r.Choice, r.Reason = record.Degraded, first.Target()+" failed ("+string(first.Outcome)+")"
 		if first.Outcome == record.Deadline {
 			r.Reason = first.Target() + " had not begun to answer after " + story.Duration(limit)

@@ -69,7 +69,8 @@ func (e *Eval) Estimate(sittings int) (*Estimate, error) {
 			return nil, err
 		}
 		input := promptcache.EstimateTokens(q.request)
-		if add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, UsualOutput)); q.primer != nil {
+		add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, UsualOutput))
+		if q.primer != nil {
 			add(&est.Calls, q.model.Name, e.Models.estimate(q.model, input, primerTokens))
 		}
 		if t.number == 0 {
@@ -81,7 +82,8 @@ func (e *Eval) Estimate(sittings int) (*Estimate, error) {
 			if err != nil {
 				return nil, fmt.Errorf("the grader of %q: %w", nameOf(t.test), err)
 			}
-			if add(&est.GraderCalls, name, cost); i < len(judges) && !slices.Contains(est.Judges, name) {
+			add(&est.GraderCalls, name, cost)
+			if i < len(judges) && !slices.Contains(est.Judges, name) {
 				est.Judges = append(est.Judges, name)
 			}
 		}
@@ -98,7 +100,8 @@ func (est *Estimate) String() string {
 	if est.GraderCalls > 0 {
 		text += ", and " + story.Count(int64(est.GraderCalls)) + " to grade them"
 	}
-	if text += "."; est.CostUSD > 0 || len(est.Unpriced) == 0 {
+	text += "."
+	if est.CostUSD > 0 || len(est.Unpriced) == 0 {
 		text += fmt.Sprintf(" That is about %s, if an answer and its thinking take %d tokens.", story.Cost(record.Some(est.CostUSD)), UsualOutput)
 	}
 	if len(est.Unpriced) > 0 {

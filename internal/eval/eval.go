@@ -126,7 +126,8 @@ func (e *Eval) result(ctx context.Context, q *question, r *record.Record, body [
 	}
 	output := wire.Peek(answer.Output).String()
 	result.Output = strings.ToValidUTF8(strings.Clone(output[:min(len(output), maxOutput)]), "")
-	switch result.Grade = grade.Grade(ctx, q.test, answer, e.Models); {
+	result.Grade = grade.Grade(ctx, q.test, answer, e.Models)
+	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case e.Models.Withheld(&result.Grade):

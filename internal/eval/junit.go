@@ -63,7 +63,8 @@ func WriteJUnit(w io.Writer, run *trial.Run, results []*trial.Result) error {
 }
 
 func (c *junitCounts) add(v trial.Verdict) {
-	switch c.Tests++; v {
+	c.Tests++
+	switch v {
 	case trial.Fail:
 		c.Failures++
 	case trial.Error:

@@ -32,7 +32,8 @@ func Beside(ctx context.Context, c *caller.Caller, b Background) (stop func() *R
 	return sync.OnceValue(func() *Result {
 		cancel()
 		result := <-done
-		if result.Timeline = nil; result.Stopped.V == Interrupted { // which is how it is meant to end
+		result.Timeline = nil
+		if result.Stopped.V == Interrupted { // which is how it is meant to end
 			result.Stopped = record.Opt[Stop]{}
 		}
 		return result

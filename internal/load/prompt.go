@@ -47,7 +47,8 @@ func (s *Shot) prompt(salt uint64) (system, user string) {
 	for i, b := range s.Shared {
 		n := min(b.Tokens, left)
 		writeWords(&text, salt, b.ID, n)
-		if left -= n; i == 0 {
+		left -= n
+		if i == 0 {
 			split = text.Len()
 		}
 	}
@@ -70,7 +71,8 @@ func (r *Runner) request(s *Shot) (*engine.Request, error) {
 		}
 		ask.Add(neutral.SystemRole, parts...)
 	}
-	if ask.Add(neutral.UserRole, neutral.Said(user)...); len(s.Shared) > 1 && r.Dialect == record.Messages {
+	ask.Add(neutral.UserRole, neutral.Said(user)...)
+	if len(s.Shared) > 1 && r.Dialect == record.Messages {
 		ask.Mark = new(neutral.Mark)
 	}
 	written, err := dialects.WriteRequest(ask, r.Dialect, r.target)

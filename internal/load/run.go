@@ -103,7 +103,8 @@ func (r *Runner) run(ctx context.Context, s Schedule, t *tally) *Result {
 	if stop == "" && !p.sleep(ctx, end) {
 		end = min(end, time.Since(start))
 	}
-	if calls.Wait(); ctx.Err() != nil {
+	calls.Wait()
+	if ctx.Err() != nil {
 		stop = cmp.Or(stop, Interrupted)
 	}
 	return t.result(r.Model, end, stop)

@@ -104,10 +104,12 @@ func (t *tally) add(s *Shot, r *record.Record) {
 }
 
 func (p *part) add(r *record.Record, good bool) {
-	if p.offered++; r.Outcome.Abandoned() {
+	p.offered++
+	if r.Outcome.Abandoned() {
 		return
 	}
-	if p.ended++; r.Outcome != record.OK {
+	p.ended++
+	if r.Outcome != record.OK {
 		p.failed++
 		return
 	}
@@ -131,7 +133,8 @@ func (t *tally) succeed(s *Shot, r *record.Record) {
 	k.Estimated = k.Estimated || r.TokensEstimated || !r.InputTokens.Valid || !r.OutputTokens.Valid
 	if state := r.CacheState(); state != "" {
 		t.cached, t.couldCache = t.cached+r.CachedTokens.V, t.couldCache+r.InputTokens.V
-		if t.out.Cache.Reported++; state == record.Warm {
+		t.out.Cache.Reported++
+		if state == record.Warm {
 			t.out.Cache.Warm++
 		}
 	}

@@ -56,7 +56,8 @@ func (t *Trace) Schedule(r Replay) (Schedule, error) {
 		for _, shot := range t.shots {
 			at := shot.At.Seconds() / r.Speed
 			shot.Input, shot.Output = min(shot.Input, cmp.Or(r.ClipInput, MaxLength)), min(shot.Output, cmp.Or(r.ClipOutput, MaxLength))
-			if shot.At = seconds(at); at >= span || !yield(shot) {
+			shot.At = seconds(at)
+			if at >= span || !yield(shot) {
 				return
 			}
 		}

@@ -38,7 +38,8 @@ func PeakHour(ctx context.Context, db *store.Store, f store.Filter) (*Trace, err
 		counts[row.Quarter.Unix()] += row.Count()
 	}
 	start := busiest(counts)
-	if f.Since = start; start.Before(set.Filter.Since) {
+	f.Since = start
+	if start.Before(set.Filter.Since) {
 		f.Since = set.Filter.Since
 	}
 	if end := start.Add(time.Hour); f.Until.IsZero() || end.Before(f.Until) {

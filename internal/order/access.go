@@ -69,7 +69,8 @@ func (g *graph) histories() (list []*history, unclear int) {
 		numbered, others := &history{numbered: true}, &history{}
 		for _, a := range byKey[key] {
 			n, err := strconv.ParseInt(strings.TrimLeft(g.events[a.event].Version, "vV"), 10, 64)
-			if a.history, a.version.level = numbered, n; err != nil {
+			a.history, a.version.level = numbered, n
+			if err != nil {
 				a.history = others
 			}
 			a.history.accesses = append(a.history.accesses, a)

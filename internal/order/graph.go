@@ -213,7 +213,8 @@ func (g *graph) describeEvents() {
 		}
 		nd := &g.nodes[k]
 		nd.events++
-		if nd.points = append(nd.points, start); g.ends[i] != start {
+		nd.points = append(nd.points, start)
+		if g.ends[i] != start {
 			nd.points = append(nd.points, g.ends[i])
 		}
 		for g.times[i]%int64(nd.grain) != 0 {

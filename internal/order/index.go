@@ -93,7 +93,8 @@ func (x *index) findGroups(points int) {
 					enter(q) // and come back to this edge
 					continue
 				}
-				if top.next++; x.group[q] == none {
+				top.next++
+				if x.group[q] == none {
 					low[p] = min(low[p], low[q])
 				}
 				continue

@@ -106,7 +106,8 @@ func (g *graph) path(a, b point) (path []edge) {
 			if _, met := onward[e.from]; met || g.rank[e.from] < g.rank[a] {
 				continue
 			}
-			if onward[e.from], queue = e, append(queue, e.from); e.from != a {
+			onward[e.from], queue = e, append(queue, e.from)
+			if e.from != a {
 				continue
 			}
 			for p := a; p != b; p = onward[p].to {

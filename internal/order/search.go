@@ -51,7 +51,8 @@ func (s *search) before(from point) (found point, sure bool) {
 			return none, false
 		}
 		e := s.edges[top.next]
-		switch top.next++; {
+		top.next++
+		switch {
 		case e.why > s.goal.up || s.rank[e.from] < s.goal.floor:
 		case s.goal.is(e.from):
 			found = e.from

@@ -138,7 +138,8 @@ func (g *graph) joinTimes(maxSkew time.Duration) bool {
 	line := point(len(g.owner))
 	for i, s := range steps {
 		junction := g.addJunction()
-		if g.join(junction, s.at, timed); i > 0 {
+		g.join(junction, s.at, timed)
+		if i > 0 {
 			g.join(junction-1, junction, timed)
 		}
 	}

@@ -155,7 +155,8 @@ func (v *visit) drawBatch(api, idPrefix string, order dialect.BatchOrder) *batch
 		} else if failed && err == nil {
 			err = statusError(http.StatusInternalServerError)
 		}
-		if it.Status = http.StatusOK; err != nil {
+		it.Status = http.StatusOK
+		if err != nil {
 			it.Status, body = err.Status, v.vendor.Error(err, it.RequestID, 0)
 		}
 		it.Body = dialect.Marshal(body)
@@ -186,7 +187,8 @@ func (v *visit) answer(endpoint string, body []byte, id uint64, at time.Time) (a
 	case prompt.Stream || prompt.Background || prompt.Prewarm:
 		return nil, 0, llm.Invalid("", "a request in a batch cannot stream, run in the background or only warm the cache")
 	}
-	if prompt.Tier = ""; endpoint == dialect.MessagesPath {
+	prompt.Tier = ""
+	if endpoint == dialect.MessagesPath {
 		prompt.Tier = llm.Batch // OpenAI's replies name the ordinary tier
 	}
 	p := plan{draw: v.cfg.drawReply(id, callOf(prompt), false)}

@@ -70,7 +70,8 @@ func (c *cache) write(prefixes []llm.Prefix, now, ready, usual time.Duration, u 
 		}
 		c.put(p.Hash, entry{ready: min(e.ready, ready), used: now, lifetime: max(e.lifetime, p.Lifetime, usual)})
 
-		if u.Written = max(0, p.Tokens-u.Cached); p.Lifetime != 0 {
+		u.Written = max(0, p.Tokens-u.Cached)
+		if p.Lifetime != 0 {
 			u.WrittenLong = u.Written
 		}
 	}

@@ -162,7 +162,8 @@ func (f *Fault) set(name, value string) (err error) {
 	case "share":
 		f.Share, err = parseShare(value)
 	case "model":
-		if f.Model = value; value == "" {
+		f.Model = value
+		if value == "" {
 			err = errors.New("a name is needed")
 		}
 	default:

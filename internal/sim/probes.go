@@ -31,10 +31,12 @@ func ProbeHistory(cfg Config, t Traffic, name string, from, to time.Time) iter.S
 					return
 				}
 				r := h.probe(at, digest, i > 0)
-				if r.Probe = name; !yield(r) {
+				r.Probe = name
+				if !yield(r) {
 					return
 				}
-				if at = at.Add(seconds(2 + r.TotalMS.V/1000)).Truncate(time.Microsecond); r.Outcome != record.OK {
+				at = at.Add(seconds(2 + r.TotalMS.V/1000)).Truncate(time.Microsecond)
+				if r.Outcome != record.OK {
 					break
 				}
 			}
@@ -46,12 +48,14 @@ func ProbeHistory(cfg Config, t Traffic, name string, from, to time.Time) iter.S
 func (h *historian) probe(at time.Time, digest uint64, fixed bool) *record.Record {
 	t := h.traffic
 	c := call{dialect: t.Dialect, model: t.Model, digest: digest, repeatable: true, tokens: t.PrefixTokens + t.PromptTokens}
-	if c.thinking, _ = t.thinking(); fixed && t.PrefixTokens >= h.rules.MinCached() {
+	c.thinking, _ = t.thinking()
+	if fixed && t.PrefixTokens >= h.rules.MinCached() {
 		c.prefixes = []llm.Prefix{{Hash: digest, Tokens: t.PrefixTokens, Write: true, Lifetime: h.rules.CacheLifetime}}
 	}
 	p := h.admit(at, &c)
 	r := h.record(at, &c, p, true)
-	if r.Source, r.PrefixHash = record.Probe, fmt.Sprintf("%016x", digest); fixed && r.Outcome == record.OK {
+	r.Source, r.PrefixHash = record.Probe, fmt.Sprintf("%016x", digest)
+	if fixed && r.Outcome == record.OK {
 		r.AnswerHash = fmt.Sprintf("%016x", p.draw.Seed) // which picks the words
 	}
 	return r

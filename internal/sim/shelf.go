@@ -147,7 +147,8 @@ func (s *shelf) cancel(b *batch, now time.Time, takes time.Duration) {
 	if !b.cancelled.IsZero() {
 		return
 	}
-	if b.cancelled = now; now.Add(takes).Before(b.end) {
+	b.cancelled = now
+	if now.Add(takes).Before(b.end) {
 		b.end = now.Add(takes)
 	}
 	s.expect(b)

@@ -105,7 +105,8 @@ func (v *visit) shelve(b *batch, prepare func() any) *llm.Error {
 		body = prepare()
 		return v.shelf.add(b)
 	})
-	if v.start = time.Now(); err == nil && v.waitUntil(v.cfg.scaled(v.cfg.BatchDelay)) {
+	v.start = time.Now()
+	if err == nil && v.waitUntil(v.cfg.scaled(v.cfg.BatchDelay)) {
 		v.send(http.StatusOK, body)
 	}
 	return err
@@ -150,7 +151,8 @@ func page[T any](r *http.Request, p paging, all []T, id func(T) string, show fun
 		from = max(from, to-limit)
 	}
 	for _, x := range all[from:min(to, from+limit)] {
-		if out.Data, out.LastID = append(out.Data, show(x)), new(id(x)); out.FirstID == nil {
+		out.Data, out.LastID = append(out.Data, show(x)), new(id(x))
+		if out.FirstID == nil {
 			out.FirstID = out.LastID
 		}
 	}

@@ -90,7 +90,8 @@ func (r *reader) text(file string) (string, error) {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, int64(maxBytes-r.bytes+1)))
 	text := string(data)
-	switch r.bytes += len(data); {
+	r.bytes += len(data)
+	switch {
 	case err != nil:
 		return "", err
 	case r.bytes > maxBytes:

@@ -78,7 +78,8 @@ func auditNTPd(d *Daemon, found *finding.List, now time.Time) (*Setup, error) {
 	}
 	n.judgeSteps(s, line)
 	// It steps a leap second back only if it would step any other second back.
-	if s.LeapSecond = "slew"; n.options["stepback"].value > 0 && n.options["stepback"].value < 1 {
+	s.LeapSecond = "slew"
+	if n.options["stepback"].value > 0 && n.options["stepback"].value < 1 {
 		s.LeapSecond = "step"
 	}
 	judgeLeap(found, s, directive{}, n.leapfile, "Start ntpd with -x, which slews it, or use only servers that smear it.")
@@ -167,7 +168,8 @@ func (n *ntpdFiles) takeOptions(d directive) {
 }
 
 func (n *ntpdFiles) set(name string, s setting) {
-	if n.options[name] = s; name == "step" {
+	n.options[name] = s
+	if name == "step" {
 		n.options["stepback"], n.options["stepfwd"] = s, s
 	}
 }

@@ -98,10 +98,12 @@ func getopt(args []string, valued string, long map[string]byte) commandLine {
 			continue
 		}
 		for j := 1; j < len(arg); j++ {
-			if c.flags[arg[j]] = ""; strings.IndexByte(valued, arg[j]) < 0 {
+			c.flags[arg[j]] = ""
+			if strings.IndexByte(valued, arg[j]) < 0 {
 				continue
 			}
-			if c.flags[arg[j]] = arg[j+1:]; j+1 == len(arg) && i+1 < len(args) {
+			c.flags[arg[j]] = arg[j+1:]
+			if j+1 == len(arg) && i+1 < len(args) {
 				i++
 				c.flags[arg[j]] = args[i]
 			}

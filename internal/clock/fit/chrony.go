@@ -49,7 +49,8 @@ func (f *file) readChrony(line int, text string) error {
 		return v
 	}
 	s := blank
-	switch s.at = seconds(at); {
+	s.at = seconds(at)
+	switch {
 	case err != nil || at.Year() < 1970 || at.Year() > 2199:
 		f.Broken(line, 1, "its time is not valid")
 		return nil //nolint:nilerr // the line is counted as broken

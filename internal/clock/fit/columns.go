@@ -125,13 +125,15 @@ func findColumns(names []string, chosen *layout) (l layout) {
 		for f := range numFields {
 			c, ok := f.match(name)
 			if want := chosen[f]; want.name != "" && cell.Squash(want.name) == cell.Squash(name) {
-				if c.name, c.rank, ok = name, -1, true; want.unit != "" {
+				c.name, c.rank, ok = name, -1, true
+				if want.unit != "" {
 					c.unit = want.unit
 				}
 			} else if taken {
 				continue
 			}
-			switch c.index = i; {
+			c.index = i
+			switch {
 			case !ok:
 			case l[f].name == "" || c.rank < l[f].rank:
 				l[f] = c
@@ -169,7 +171,8 @@ func parseChoices(texts []string) (l layout, err error) {
 		if f == numFields || cell.Squash(name) == "" {
 			return l, fmt.Errorf("--column %q: want FIELD=NAME[:UNIT], where FIELD is ppm, temperature, time or days", text)
 		}
-		if l[f].name = name; unitName != "" {
+		l[f].name = name
+		if unitName != "" {
 			if l[f].unit = cell.Squash(unitName[1:]); vocabulary[f].units[l[f].unit] == (unit{}) {
 				return l, fmt.Errorf("--column %q: the units are ppm and ppb; C, F, K and mC; and d, h and s for days", text)
 			}

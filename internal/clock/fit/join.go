@@ -73,7 +73,8 @@ func (r *Reader) Series(since, until time.Time) (*Series, error) {
 func (s *Series) fill(samples []sample, timed bool) {
 	var start float64
 	if timed {
-		if start = samples[0].at; known(samples[0].days) {
+		start = samples[0].at
+		if known(samples[0].days) {
 			start -= samples[0].days * day.Seconds()
 		}
 		s.Start = time.UnixMicro(int64(math.Round(start * 1e6))).UTC()
@@ -81,7 +82,8 @@ func (s *Series) fill(samples []sample, timed bool) {
 	s.Readings = make([]Reading, len(samples))
 	for i, from := range samples {
 		reading := &s.Readings[i]
-		if reading.PPM = from.ppm; s.HasAge {
+		reading.PPM = from.ppm
+		if s.HasAge {
 			reading.Days = (from.at - start) / day.Seconds()
 		}
 		if s.HasTemperature {
@@ -137,7 +139,8 @@ func borrow(samples []sample) {
 			continue
 		}
 		before := sensor[next-1]
-		if s.celsius = before.celsius; next < len(sensor) && sensor[next].at-before.at <= reach {
+		s.celsius = before.celsius
+		if next < len(sensor) && sensor[next].at-before.at <= reach {
 			after := sensor[next]
 			s.celsius += (after.celsius - before.celsius) * (s.at - before.at) / (after.at - before.at)
 		}

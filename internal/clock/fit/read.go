@@ -98,7 +98,8 @@ func (f *file) warn(format string, args ...any) {
 }
 
 func (f *file) Broken(line, n int, why string) {
-	if f.skipped += int64(n); f.why == "" {
+	f.skipped += int64(n)
+	if f.why == "" {
 		f.why = fmt.Sprintf("line %d: %s", line, why)
 	}
 }

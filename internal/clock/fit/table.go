@@ -55,7 +55,8 @@ func (f *file) setLayout(names []string) error {
 		if len(c.rivals) > 0 {
 			return fmt.Errorf("both %.40q and %.40q could hold %s; choose with --column %[3]s=NAME, or rename one", c.name, c.rivals[0], field)
 		}
-		if f.used[field] = f.used[field] || c.rank < 0; c.unit == "utc" && !f.style.ZoneIsSet {
+		f.used[field] = f.used[field] || c.rank < 0
+		if c.unit == "utc" && !f.style.ZoneIsSet {
 			f.style.Zone = time.UTC
 		}
 	}
@@ -156,7 +157,8 @@ func (f *file) parse(cells []string) (s sample, first error) {
 	}
 	if when != "" {
 		at, err := f.style.Time(when, 0)
-		if s.at = seconds(at); err != nil && strings.Trim(when, "0123456789.") == "" {
+		s.at = seconds(at)
+		if err != nil && strings.Trim(when, "0123456789.") == "" {
 			err = fmt.Errorf("%w; if it counts from a start, say in what, as with --column days=NAME:s", err)
 		}
 		blame(from, err)

@@ -64,7 +64,8 @@ func (h *Webhook) serveReview(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a, err := h.admit(r.Context(), in.Request)
-	if a.UID, a.Allowed = in.Request.UID, err == nil; err != nil {
+	a.UID, a.Allowed = in.Request.UID, err == nil
+	if err != nil {
 		a.Status = &status{http.StatusForbidden, err.Error()}
 	}
 	if a.Patch != nil {

@@ -35,7 +35,8 @@ func noiseOf(samples []Sample) noise {
 			continue
 		}
 		change, gap := s.Offset.Seconds()-samples[i-1].Offset.Seconds(), s.At.Sub(samples[i-1].At).Seconds()
-		if changes, gaps = append(changes, change), append(gaps, gap); gap > 0 {
+		changes, gaps = append(changes, change), append(gaps, gap)
+		if gap > 0 {
 			slopes = append(slopes, change/gap)
 		}
 	}

@@ -43,7 +43,8 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if !t.ended {
 		stop()
 	}
-	if _ = cmd.Wait(); t.ended && cmd.ProcessState != nil { // its failure is a result, and not ours
+	_ = cmd.Wait()
+	if t.ended && cmd.ProcessState != nil { // its failure is a result, and not ours
 		t.result.ExitStatus = new(exitStatus(cmd.ProcessState))
 	}
 	return t.result, err
@@ -71,7 +72,8 @@ func (t *tracer) attach(pid int) (err error) {
 	if t.session, err = attach(pid, r.Probes, r.Libc); err != nil {
 		return err
 	}
-	if r.confined = t.session.namespace != nil; t.Attached != nil {
+	r.confined = t.session.namespace != nil
+	if t.Attached != nil {
 		t.Attached()
 	}
 	return nil

@@ -99,7 +99,8 @@ func bySign(v float64, positive, negative string) string {
 
 // brief writes the size of d to about three figures.
 func brief(d time.Duration) string {
-	switch d = d.Abs(); {
+	d = d.Abs()
+	switch {
 	case d < 999500*time.Microsecond:
 		return fmt.Sprintf("%.3g ms", d.Seconds()*1000)
 	case d < 10*time.Minute:

@@ -108,7 +108,8 @@ func newHealth(settings *config.Clock, now time.Duration) health {
 func (h *health) note(e *happening) {
 	switch e.Kind {
 	case Switch:
-		if h.fallback = nil; host.IsSlow(e.To.V) {
+		h.fallback = nil
+		if host.IsSlow(e.To.V) {
 			h.fallback = e
 		}
 	case Step:
@@ -121,7 +122,8 @@ func (h *health) note(e *happening) {
 		h.unsettle()
 	}
 	if size := record.FromMillis(e.ShiftMS.V).Abs(); (e.Kind == Step && !e.maySleep || e.Kind == StoreAhead) && size > time.Duration(h.settings.MaxOffset) {
-		if h.jump = e; size >= tellable {
+		h.jump = e
+		if size >= tellable {
 			h.tellableJump = e
 		}
 	}
@@ -136,7 +138,8 @@ func (h *health) sumStep(e *happening) {
 	if e.to-h.steppedAt >= settling {
 		h.stepped = 0
 	}
-	if h.stepped += e.jump; e.jump > 0 || h.steppedAt == 0 {
+	h.stepped += e.jump
+	if e.jump > 0 || h.steppedAt == 0 {
 		h.steppedAt = e.to
 	}
 }
@@ -228,7 +231,8 @@ func (w *Watcher) state() *State {
 		Clocksource: h.source, RatePPM: w.detector.ratePPM, Counts: maps.Clone(w.counts), Dropped: w.unsaved.dropped,
 	}
 	if k, known := h.kernel.Get(); known {
-		if s.Synchronized = record.Some(k.Synchronized); k.MaxError < host.NoBound {
+		s.Synchronized = record.Some(k.Synchronized)
+		if k.MaxError < host.NoBound {
 			s.MaxErrorMS = record.Millis(k.MaxError)
 		}
 	}

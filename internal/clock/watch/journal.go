@@ -47,7 +47,8 @@ func (b *backlog) add(e Event, now time.Duration) {
 	case !ends && (b.inHour[e.Kind] >= perHour || len(b.events) >= maxUnsaved):
 		b.dropped++
 	default:
-		if b.events = append(b.events, e); !ends {
+		b.events = append(b.events, e)
+		if !ends {
 			b.inHour[e.Kind]++
 		}
 		if e.Ongoing {

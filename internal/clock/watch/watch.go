@@ -125,7 +125,8 @@ func (w *Watcher) note(h *happening) {
 		w.counts[h.Kind]++
 		h.Watcher, h.Seq, h.Node, h.Simulated = w.id, w.seq, w.Node, w.Host.Simulated()
 	}
-	if h.Summary = h.describe(); !h.Ongoing {
+	h.Summary = h.describe()
+	if !h.Ongoing {
 		w.past = append(w.past[max(len(w.past)+1-remembered, 0):], h)
 	}
 	w.health.note(h)
@@ -151,7 +152,8 @@ func (w *Watcher) survey() {
 		}
 		h.source, h.surveyed = record.Some(source.Current), now
 	}
-	if h.kernel.V, h.kernel.Valid = kernel, kernelErr == nil; kernel.Synchronized {
+	h.kernel.V, h.kernel.Valid = kernel, kernelErr == nil
+	if kernel.Synchronized {
 		h.syncedAt, h.everSynced = now.Monotonic, true
 	}
 	w.judge()

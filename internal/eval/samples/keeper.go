@@ -148,7 +148,8 @@ func (k *Keeper) Run(ctx context.Context) {
 		case c := <-k.waiting:
 			if err := k.keep(c); err != nil {
 				k.dropped.Add(1)
-				if failure = err; ctx.Err() != nil { // a failing store must not hold up the end
+				failure = err
+				if ctx.Err() != nil { // a failing store must not hold up the end
 					k.dropped.Add(int64(len(k.waiting)))
 					return
 				}

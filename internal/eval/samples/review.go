@@ -122,7 +122,8 @@ func (r *Review) Estimate() (*Estimate, error) {
 		case est.CostUSD.Valid:
 			est.CostUSD.V += cost.V * float64(len(r.calls))
 		}
-		if est.Calls += len(r.calls); !slices.Contains(est.Graders, name) {
+		est.Calls += len(r.calls)
+		if !slices.Contains(est.Graders, name) {
 			est.Graders = append(est.Graders, name)
 		}
 	}
@@ -178,7 +179,8 @@ func withoutReasons(r trial.Result) *trial.Result {
 	r.Checks, r.Reason = slices.Clone(r.Checks), ""
 	for i := range r.Checks {
 		c := &r.Checks[i]
-		if c.Reason = ""; r.Reason == "" && r.Verdict != trial.Pass && c.Verdict == r.Verdict {
+		c.Reason = ""
+		if r.Reason == "" && r.Verdict != trial.Pass && c.Verdict == r.Verdict {
 			r.Reason = c.Type + ": the reason is not kept, since it may quote the sample"
 		}
 	}

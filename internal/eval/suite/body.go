@@ -43,7 +43,8 @@ func (b *body) spread(prefix string, members gjson.Result) {
 }
 
 func (b *body) keep(json string, err error) {
-	if b.err = cmp.Or(b.err, err); err == nil {
+	b.err = cmp.Or(b.err, err)
+	if err == nil {
 		b.json = json
 	}
 }

@@ -64,7 +64,8 @@ func (l *loader) paths(n *node) []string {
 func (l *loader) bytes(n *node, path string) ([]byte, bool) {
 	const perRead = 256
 	data, err := readFile(path)
-	switch l.size += perRead + len(data); {
+	l.size += perRead + len(data)
+	switch {
 	case err != nil:
 		l.fail(n, "%v", err)
 	case l.size > maxExpanded:
@@ -99,7 +100,8 @@ func decode(path string, data []byte) ([]byte, error) {
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return nil, fmt.Errorf("%s:%d: this is not UTF-8; save the file as UTF-8", path, number)
 		}
 	}

@@ -38,7 +38,8 @@ func (l *loader) assertions(given *node, depth int) (list []Assertion) {
 			Assert: l.assertions(n.get("assert"), depth+1), Where: n.String(),
 		}
 		judge, embedder := l.graders(n.get("provider"))
-		if a.Provider = cmp.Or(judge, embedder); traits.Embeds {
+		a.Provider = cmp.Or(judge, embedder)
+		if traits.Embeds {
 			a.Provider = cmp.Or(embedder, judge)
 		}
 		if settings := n.get("config"); settings.is(mapKind) {

@@ -168,7 +168,8 @@ func (l *loader) promptFile(n *node, path string) (drafts []draft) {
 		if words := strings.TrimSpace(piece); words != "" {
 			drafts = append(drafts, draft{textAt(at, words), name + ": " + shorten(words)})
 		}
-		if at.line += strings.Count(piece, "\n"); hasType(path, lineTypes...) {
+		at.line += strings.Count(piece, "\n")
+		if hasType(path, lineTypes...) {
 			at.line++
 		}
 	}

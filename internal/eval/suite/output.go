@@ -66,7 +66,8 @@ func readMessage(message gjson.Result) answer {
 	}
 	for _, name := range []string{"tool_calls", "function_call"} {
 		if calls := message.Get(name); calls.IsObject() || calls.Get("0").Exists() {
-			if a.output = calls.Raw; a.text != "" {
+			a.output = calls.Raw
+			if a.text != "" {
 				a.output = object("role", `"assistant"`, "content", quote(a.text), name, calls.Raw)
 			}
 		}
@@ -109,7 +110,8 @@ func readCandidate(candidate gjson.Result) answer {
 			parts = append(parts, object("text", part.Get("text").Raw, "functionCall", part.Get("functionCall").Raw))
 		}
 	}
-	if a.text = text.String(); calls {
+	a.text = text.String()
+	if calls {
 		a.output = list(parts...)
 	}
 	return a

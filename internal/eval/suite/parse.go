@@ -21,7 +21,8 @@ type budget struct{ size int }
 
 func (b *budget) spend(p place, text string, depth int) error {
 	const perValue = 64
-	switch b.size += perValue + len(text); {
+	b.size += perValue + len(text)
+	switch {
 	case depth > maxDepth:
 		return fmt.Errorf("%s: values are nested more than %d deep, or one refers to itself", p, maxDepth)
 	case b.size > maxExpanded:

@@ -144,7 +144,8 @@ func (p *passage) measureAt(i int) (q quantity, next int, ok bool) {
 	}
 	counted := false
 	for ; p.is(i, counter|half); i++ {
-		if counted = true; p.is(i, half) {
+		counted = true
+		if p.is(i, half) {
 			q = quantity{lo: q.lo + 0.5, hi: q.hi + 0.5, step: 0.25}
 		}
 	}
@@ -186,7 +187,8 @@ func digits(text string) (quantity, bool) {
 	}
 	q := quantity{step: math.Pow10(-len(m[1]))}
 	q.lo, _ = strconv.ParseFloat(strings.ReplaceAll(from, ",", ""), 64)
-	if q.hi = q.lo; isRange {
+	q.hi = q.lo
+	if isRange {
 		q.hi, _ = strconv.ParseFloat(strings.ReplaceAll(to, ",", ""), 64)
 	}
 	return q, true

@@ -80,7 +80,8 @@ func ByRules(events []order.Event, zone func(*order.Event) *time.Location) *Resu
 		if events[i].Text == "" {
 			continue
 		}
-		if r.texts++; len(events[i].Text) > MaxText {
+		r.texts++
+		if len(events[i].Text) > MaxText {
 			r.cut++
 		}
 		for ; len(links) > 0 && links[0].event == i; links = links[1:] {

@@ -39,7 +39,8 @@ func addCalendarWords(t *trie) {
 			t.add(week, z+"周", z+"星期", z+"个星期", z+"礼拜", z+"个礼拜")
 			t.add(month, z+"月", z+"个月")
 		}
-		if t.add(year, s.year); s.english != "" {
+		t.add(year, s.year)
+		if s.english != "" {
 			t.add(entry{kind: shift, n: i - 2}, s.english)
 			t.add(week, s.english+" week")
 			t.add(month, s.english+" month")
@@ -90,7 +91,8 @@ func (p *passage) dateAt(i int, now time.Time) (m mention, ok bool) {
 	case t.kind&shift != 0 && next.kind&weekday != 0 && p.at(i+2).text != "of":
 		// "Last Monday", said on a Friday, is four days back to some and eleven to others.
 		inWeek := next.n - fromMonday(now)
-		if days, m.to = 7*t.n+inWeek, i+2; t.n*inWeek > 0 || t.n == 0 && inWeek < 0 {
+		days, m.to = 7*t.n+inWeek, i+2
+		if t.n*inWeek > 0 || t.n == 0 && inWeek < 0 {
 			days, spare = min(days, inWeek), 7
 		}
 	default:

@@ -96,7 +96,8 @@ func (p *passage) ownTerms(visit func(term)) {
 // expect asks for what find will need.
 func (x *index) expect(self int, d description) {
 	for _, t := range d.terms {
-		if x.want(t, d.node, ""); !d.isNamed() {
+		x.want(t, d.node, "")
+		if !d.isNamed() {
 			x.want(t, d.node, thread(&x.events[self]))
 		}
 	}

@@ -86,7 +86,8 @@ func (p *passage) isAhead(amount, word int) bool {
 
 // from returns the times that lie the amount after a time, or before it if sign is negative. Zero is an open end.
 func (a amount) from(t time.Time, sign time.Duration) (earliest, latest time.Time) {
-	if earliest = t.Add(sign * a.least); a.most != forever {
+	earliest = t.Add(sign * a.least)
+	if a.most != forever {
 		latest = t.Add(sign * a.most)
 	}
 	if sign < 0 {

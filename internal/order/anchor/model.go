@@ -75,7 +75,8 @@ func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, er
 				if reply, o.name, o.err = model(ctx, instructions, r.message(questions[i])); o.err == nil {
 					o.answer, o.err = readAnswer(reply)
 				}
-				switch o.made = !errors.Is(o.err, caller.ErrCapReached); {
+				o.made = !errors.Is(o.err, caller.ErrCapReached)
+				switch {
 				case !o.made:
 					capped.Store(true)
 				case o.err != nil:
@@ -95,7 +96,8 @@ func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, er
 		if !o.made {
 			continue
 		}
-		if asked.Calls++; o.err != nil {
+		asked.Calls++
+		if o.err != nil {
 			asked.Failed, firstErr = asked.Failed+1, cmp.Or(firstErr, o.err)
 			continue
 		}

@@ -32,7 +32,8 @@ func newDirectory(all []order.Event) *directory {
 		if !seen {
 			d.ids[e.ID] = kept
 		}
-		if d.nodes[e.Node] = kept; kept < i {
+		d.nodes[e.Node] = kept
+		if kept < i {
 			d.events[kept] = *e
 		}
 		kept++
@@ -106,7 +107,8 @@ func (d *directory) idsIn(p *passage, s span, self int) (events []int, found boo
 			if link.kind&or != 0 {
 				return nil, true
 			}
-			if events = append(events, event); link.kind&and != 0 {
+			events = append(events, event)
+			if link.kind&and != 0 {
 				sure = len(events)
 			}
 		}
@@ -166,7 +168,8 @@ func (d *directory) predecessors() []int {
 	for _, own := range byNode {
 		slices.SortStableFunc(own, func(a, b int) int { return events[a].At.Compare(events[b].At) })
 		for k, i := range own {
-			if previous[i] = none; k > 0 {
+			previous[i] = none
+			if k > 0 {
 				previous[i] = own[k-1]
 			}
 		}

@@ -43,7 +43,8 @@ func (p *passage) terms(s span, visit func(term)) {
 			}
 			continue
 		}
-		switch pair = -1; {
+		pair = -1
+		switch {
 		case t.kind&done != 0:
 			visit(term{doneTerm, generic})
 		case t.kind&grammar != 0 || !inWord(r):

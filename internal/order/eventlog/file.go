@@ -61,7 +61,8 @@ func newFile(ctx context.Context, l *log, path string, style cell.Style) *file {
 func (f *file) meaning(name string) meaning {
 	m, ok := f.names[name]
 	if !ok {
-		if m = meaningOf(name, f.chosen); len(f.names) < maxNames {
+		m = meaningOf(name, f.chosen)
+		if len(f.names) < maxNames {
 			f.names[strings.Clone(name)] = m
 		}
 	}
@@ -86,7 +87,8 @@ func (f *file) Header(names []string, table rows.Table) error {
 		f.columns, f.quoted, f.has[m.field] = append(f.columns, m), append(f.quoted, quote(name)), true
 	}
 	f.style.SerialDay, f.style.Point = table.DayZero(), cell.PointLikely
-	if f.serial = table.Separator == 0; len(table.Others) > 0 {
+	f.serial = table.Separator == 0
+	if len(table.Others) > 0 {
 		f.warn("only the sheet %q is read", table.Sheet)
 	}
 	return f.checkColumns()
@@ -156,7 +158,8 @@ func (f *file) members(object string) row {
 		if m.field == noField {
 			return
 		}
-		if f.has[m.field] = true; v.Type == gjson.String {
+		f.has[m.field] = true
+		if v.Type == gjson.String {
 			r.put(m, strings.TrimSpace(v.Str), false)
 		} else if v.Type != gjson.Null {
 			r.put(m, v.Raw, v.Type == gjson.JSON)
@@ -185,7 +188,8 @@ func lookUp(object, path string) gjson.Result {
 }
 
 func (f *file) Broken(line, n int, why string) {
-	if f.summary.Skipped += int64(n); len(f.summary.Reasons) < maxReasons {
+	f.summary.Skipped += int64(n)
+	if len(f.summary.Reasons) < maxReasons {
 		f.summary.Reasons = append(f.summary.Reasons, fmt.Sprintf("line %d: %s", line, why))
 	}
 }

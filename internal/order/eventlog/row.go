@@ -104,7 +104,8 @@ func (f *file) take(r *row) error {
 
 func (f *file) nameByLine(line int) string {
 	id := "line-" + strconv.Itoa(line)
-	if f.unnamed++; f.count > f.first && f.event(f.count-1).Line == line { // as in an array on one line
+	f.unnamed++
+	if f.count > f.first && f.event(f.count-1).Line == line { // as in an array on one line
 		id += "." + strconv.Itoa(f.unnamed)
 	}
 	if f.several {
@@ -217,7 +218,8 @@ func (f *file) readCauses(e *order.Event, v value) {
 			}
 		}
 	default:
-		if e.Causes = []string{whole(v.text)}; strings.ContainsAny(v.text, listMarks+" [{") {
+		e.Causes = []string{whole(v.text)}
+		if strings.ContainsAny(v.text, listMarks+" [{") {
 			f.unsplit = append(f.unsplit, f.count)
 		}
 	}

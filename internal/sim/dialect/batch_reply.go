@@ -56,7 +56,8 @@ func (r *BatchResult) AppendAnthropic(file []byte, o Outcome) []byte {
 			Error   json.RawMessage `json:"error,omitempty"`
 		} `json:"result"`
 	}
-	switch line.CustomID, line.Result.Type = r.ID, o; o {
+	line.CustomID, line.Result.Type = r.ID, o
+	switch o {
 	case Succeeded:
 		line.Result.Message = r.Body
 	case Errored:

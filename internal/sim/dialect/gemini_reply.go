@@ -121,7 +121,8 @@ func (s *geminiStream) Open()            {}
 func (s *geminiStream) Begin(*llm.Block) {}
 
 func (s *geminiStream) Delta(b *llm.Block, text string, made int) {
-	if s.made = made; b.Kind != llm.Call {
+	s.made = made
+	if b.Kind != llm.Call {
 		s.say(newGeminiPart(s.reply, b, text))
 	}
 }

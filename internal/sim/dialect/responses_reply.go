@@ -98,7 +98,8 @@ func (x *responses) Stored() bool { return x.req.Background && *cmp.Or(x.in.Stor
 
 func (x *responses) Unanswered(r *llm.Reply, state string, cause *llm.Error) any {
 	out := x.response(r)
-	if out.Status = state; cause != nil {
+	out.Status = state
+	if cause != nil {
 		detail := newOpenAIError(cause)
 		out.Error = &responseError{*cmp.Or(detail.Code, &detail.Type), detail.Message}
 	}
@@ -232,7 +233,8 @@ func (s *responsesStream) emitIn(b *llm.Block, name string, e responseEvent) {
 	case &reasoningChannel:
 		e.ContentIndex = new(0)
 	case &answerChannel:
-		if e.ContentIndex = new(0); e.Part == nil {
+		e.ContentIndex = new(0)
+		if e.Part == nil {
 			e.Logprobs = []struct{}{}
 		}
 	}

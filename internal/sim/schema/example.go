@@ -98,7 +98,8 @@ func (g *generator) merge(s *Schema, parts []Schema) *Schema {
 		if target := g.root.resolve(part.Ref); part.Ref != "" && target != nil {
 			part = target
 		}
-		if g.steps += len(part.Properties) + len(part.Required); g.spent() {
+		g.steps += len(part.Properties) + len(part.Required)
+		if g.spent() {
 			break
 		}
 		all.Properties = append(all.Properties, part.Properties...)
@@ -113,7 +114,8 @@ func (g *generator) merge(s *Schema, parts []Schema) *Schema {
 func (g *generator) object(s *Schema, depth int) {
 	required, written := s.requiredSet(), map[string]bool{}
 	member := func(name string, of *Schema) {
-		if g.steps++; written[name] || g.spent() || depth >= leanDepth && !required[name] {
+		g.steps++
+		if written[name] || g.spent() || depth >= leanDepth && !required[name] {
 			return
 		}
 		if len(written) > 0 {

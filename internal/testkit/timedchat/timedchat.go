@@ -30,7 +30,8 @@ type Provider func(*http.Request) Reply
 // RoundTrip implements [http.RoundTripper].
 func (p Provider) RoundTrip(req *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(req.Body)
-	if req.Body.Close(); err != nil {
+	req.Body.Close()
+	if err != nil {
 		return nil, err
 	}
 	r, stream := p(req), bytes.Contains(body, []byte(`"stream":true`))

@@ -70,7 +70,8 @@ func (h *Host) Switch(source string) { h.change(func() { h.source = source }) }
 // Synchronize says whether a daemon keeps the clock.
 func (h *Host) Synchronize(kept bool) {
 	h.change(func() {
-		if h.kernel = (host.Kernel{MaxError: host.NoBound}); kept {
+		h.kernel = (host.Kernel{MaxError: host.NoBound})
+		if kept {
 			h.kernel = host.Kernel{Synchronized: true, MaxError: 12 * time.Millisecond}
 		}
 	})

@@ -180,7 +180,8 @@ func evaluate(r *run, list []expression) []value {
 
 func (p *parser) list(end string) (items []expression) {
 	for !p.take(end) {
-		if items = append(items, p.expression()); !p.take(",") {
+		items = append(items, p.expression())
+		if !p.take(",") {
 			p.want(end)
 			break
 		}
@@ -198,7 +199,8 @@ func (p *parser) postfix() expression {
 			p.want("]")
 		case p.take("."):
 			name := p.name()
-			if key = constant(name); p.take("(") {
+			key = constant(name)
+			if p.take("(") {
 				e = apply(known(methods, "method", name), append([]expression{owner}, p.list(")")...))
 				continue
 			}

@@ -81,7 +81,8 @@ var filters = map[string]filter{
 	},
 	"reverse": func(c call) value {
 		items := c.list()
-		if slices.Reverse(items); is[string](c.args[0]) {
+		slices.Reverse(items)
+		if is[string](c.args[0]) {
 			return c.join(items, "", c.text)
 		}
 		return items
@@ -217,7 +218,8 @@ func sorted(c call) value {
 	}
 	items := c.list()
 	slices.SortStableFunc(items, func(a, b value) int {
-		if a, b = key(a), key(b); truthy(c.arg(1, nil)) {
+		a, b = key(a), key(b)
+		if truthy(c.arg(1, nil)) {
 			a, b = b, a
 		}
 		if is[string](a) && is[string](b) {

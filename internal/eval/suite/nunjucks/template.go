@@ -70,7 +70,8 @@ func (r *run) spend(bytes int) {
 }
 
 func (r *run) write(text string) {
-	if r.spend(len(text)); r.out.Len()+len(text) > MaxText {
+	r.spend(len(text))
+	if r.out.Len()+len(text) > MaxText {
 		panic(failure{ErrTooLong})
 	}
 	r.out.WriteString(text)
