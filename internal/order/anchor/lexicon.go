@@ -10,7 +10,7 @@ type kind uint64
 
 const (
 	stop    kind = 1 << iota // ends a sentence
-	comma                    // ends a clause
+	divider                  // ends a clause
 	filler                   // tells no event from another
 	closing                  // a mark that touches the word before it, and so opens no quotation
 	decoy                    // an ordinary word that holds one of the lexicon's: 后端 is not 后
@@ -58,7 +58,7 @@ const (
 	shift // "last", "next"
 
 	cue     = after | before
-	clause  = stop | comma
+	clause  = stop | divider
 	grammar = clause | filler | and | or | label | cue | sequel | prompt | soon | until | negation | unreal | premise | asking
 )
 
@@ -160,7 +160,7 @@ func addGuardWords(t *trie) {
 	t.mark(premise, "if|unless|whether|in case|suppose|assuming|如果|假如|若|要是|一旦|除非|是否|假设")
 	t.mark(asking, "吗")
 	t.mark(stop|asking, "?")
-	t.mark(comma, "but|while|whereas|although|so|但|但是|不过|所以|同时")
+	t.mark(divider, "but|while|whereas|although|so|但|但是|不过|所以|同时")
 	t.mark(and, "and|&|、|和|与|及|以及|并|并且")
 	t.mark(or, "or|或|或者")
 	t.mark(filler|toward, "to|for|给|向|往")

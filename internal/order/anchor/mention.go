@@ -81,7 +81,7 @@ func (p *passage) isAhead(amount, word int) bool {
 	if p.has(sentence, unreal) {
 		return true
 	}
-	return (amount == 0 || p.is(amount-1, clause|opener)) && !p.is(word+1, comma)
+	return (amount == 0 || p.is(amount-1, clause|opener)) && !p.is(word+1, divider)
 }
 
 // from returns the times that lie the amount after a time, or before it if sign is negative. Zero is an open end.

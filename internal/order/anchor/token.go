@@ -77,7 +77,7 @@ func (p *passage) read(text string) {
 		if length := quotation(atoms[i:]); length > 0 {
 			t.entry, n = entry{kind: filler}, length
 		} else if e, length := lexicon.longest(atoms[i:]); length > 0 {
-			e.kind |= t.kind & comma // a dash is a pause, and may be a range's too
+			e.kind |= t.kind & divider // a dash ends a clause, and may be a range's too
 			t.entry, n = e, length
 		}
 		t.end = atoms[i+n-1].end
@@ -171,7 +171,7 @@ func split(atoms []token, text string) []token {
 		case strings.ContainsRune(".;!?。\n", r):
 			t.kind = stop
 		case strings.ContainsRune(",:()[]—|", r), r == '-' && strings.HasPrefix(text[t.end:], " "):
-			t.kind = comma
+			t.kind = divider
 		case unicode.IsSpace(r):
 			i = t.end
 			continue
