@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -67,6 +68,9 @@ type column struct {
 	rivals []string
 }
 
+// chosenRank is that of a column which --column names.
+const chosenRank = -1
+
 // hump matches where a word begins in cpuTempC, or a number in temp1.
 var hump = regexp.MustCompile(`([a-z])([A-Z\d])`)
 
@@ -87,7 +91,12 @@ func (f field) match(name string) (c column, ok bool) {
 	if len(parts) == 0 || f >= fieldTime {
 		return c, false
 	}
-	// Looser names. One that ends in what it holds, such as cpu_temp_c, beats one such as temp_sd.
+	return f.matchLoosely(name, parts)
+}
+
+// matchLoosely is for a name with other words in it. One that ends in what it holds, such as cpu_temp_c, beats one such as temp_sd.
+func (f field) matchLoosely(name string, parts []string) (c column, ok bool) {
+	v, whole := vocabulary[f], strings.Join(parts, "")
 	c = column{name: name, rank: len(v.names)}
 	if last := parts[len(parts)-1]; v.units[last] != (unit{}) {
 		c.unit, parts = last, parts[:len(parts)-1]
@@ -121,18 +130,14 @@ type layout [numFields]column
 // findColumns prefers those that the user has chosen.
 func findColumns(names []string, chosen *layout) (l layout) {
 	for i, name := range names {
-		taken := slices.ContainsFunc(chosen[:], func(c column) bool { return c.name != "" && cell.Squash(c.name) == cell.Squash(name) })
+		isChosen := func(c column) bool { return c.name != "" && cell.Squash(c.name) == cell.Squash(name) }
+		taken := slices.ContainsFunc(chosen[:], isChosen)
 		for f := range numFields {
 			c, ok := f.match(name)
-			if want := chosen[f]; want.name != "" && cell.Squash(want.name) == cell.Squash(name) {
-				c.name, c.rank, ok = name, -1, true
-				if want.unit != "" {
-					c.unit = want.unit
-				}
-			} else if taken {
-				continue
-			}
 			c.index = i
+			if taken { // it holds what the user says, and nothing else
+				c.name, c.unit, c.rank, ok = name, cmp.Or(chosen[f].unit, c.unit), chosenRank, isChosen(chosen[f])
+			}
 			switch {
 			case !ok:
 			case l[f].name == "" || c.rank < l[f].rank:

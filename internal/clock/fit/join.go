@@ -19,14 +19,14 @@ func (r *Reader) Series(since, until time.Time) (*Series, error) {
 			return nil, fmt.Errorf("--column: no file has a column %q", r.chosen[f].name)
 		}
 	}
-	some := func(samples []sample, value func(sample) float64) bool {
-		return slices.ContainsFunc(samples, func(s sample) bool { return known(value(s)) })
+	some := func(value func(sample) float64) bool {
+		return slices.ContainsFunc(r.samples, func(s sample) bool { return known(value(s)) })
 	}
-	timed := some(r.samples, func(s sample) float64 { return s.at })
+	timed := some(func(s sample) float64 { return s.at })
 	aged := slices.ContainsFunc(r.samples, func(s sample) bool { return known(s.days) && !known(s.at) })
-	series := &Series{HasAge: timed || aged, HasTemperature: some(r.samples, func(s sample) float64 { return s.celsius }), SensorUnits: r.sensorUnits}
+	series := &Series{HasAge: timed || aged, HasTemperature: some(func(s sample) float64 { return s.celsius }), SensorUnits: r.sensorUnits}
 	switch {
-	case !some(r.samples, func(s sample) float64 { return s.ppm }):
+	case !some(func(s sample) float64 { return s.ppm }):
 		return nil, errors.New("no file has a frequency error; add chrony's tracking.log, or name a column with --column ppm=NAME")
 	case timed && aged:
 		return nil, errors.New("some files have times and others ages in days, so they cannot be joined")
@@ -34,12 +34,7 @@ func (r *Reader) Series(since, until time.Time) (*Series, error) {
 		return nil, errors.New("--since and --until need files with times")
 	}
 
-	if !series.HasTemperature && len(r.unread) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("no column was read as temperature; if one of %.30q is, give --column temperature=NAME", r.unread))
-	}
-	if !series.HasAge && len(r.unread) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("no column was read as time or days; if one of %.30q is, give --column time=NAME or days=NAME[:UNIT]", r.unread))
-	}
+	r.suggestColumns(series)
 
 	samples := r.samples
 	if aged {
@@ -68,6 +63,16 @@ func (r *Reader) Series(since, until time.Time) (*Series, error) {
 	}
 	series.fill(samples, timed)
 	return series, nil
+}
+
+// suggestColumns names those that were not read, if the series lacks what one of them may hold.
+func (r *Reader) suggestColumns(series *Series) {
+	if !series.HasTemperature && len(r.unread) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("no column was read as temperature; if one of %.30q is, give --column temperature=NAME", r.unread))
+	}
+	if !series.HasAge && len(r.unread) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("no column was read as time or days; if one of %.30q is, give --column time=NAME or days=NAME[:UNIT]", r.unread))
+	}
 }
 
 func (s *Series) fill(samples []sample, timed bool) {

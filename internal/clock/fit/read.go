@@ -144,7 +144,7 @@ func (f *file) finish() error {
 	if f.style.Zoneless && f.style.Zone != nil && !f.style.ZoneIsSet && f.layout[fieldTime].unit+f.layout[fieldDate].unit == "" {
 		f.warn("its times name no zone, and are read in %s; --input-tz names another", f.style.Zone)
 	}
-	if c := f.layout[fieldDays]; c.name != "" && c.unit == "" && c.rank >= 0 && !strings.Contains(cell.Squash(c.name), "day") && !strings.Contains(c.name, "天") {
+	if c := f.layout[fieldDays]; c.name != "" && c.unit == "" && c.rank != chosenRank && !strings.Contains(cell.Squash(c.name), "day") && !strings.Contains(c.name, "天") {
 		f.warn("%.40q names no unit, and is read as days; --column days=NAME:s names another", c.name)
 	}
 	return f.settleTemperatures(f.samples[f.first:])

@@ -55,7 +55,7 @@ func (f *file) setLayout(names []string) error {
 		if len(c.rivals) > 0 {
 			return fmt.Errorf("both %.40q and %.40q could hold %s; choose with --column %[3]s=NAME, or rename one", c.name, c.rivals[0], field)
 		}
-		f.used[field] = f.used[field] || c.rank < 0
+		f.used[field] = f.used[field] || c.rank == chosenRank
 		if c.unit == "utc" && !f.style.ZoneIsSet {
 			f.style.Zone = time.UTC
 		}
@@ -152,7 +152,7 @@ func (f *file) parse(cells []string) (s sample, first error) {
 		when = cell.Join(date, when)
 	}
 	// Beside a time, "day" is likelier to be of the week or the month than an age.
-	if timed := l.has(fieldTime) || l.has(fieldDate); !timed || l[fieldDays].rank < 0 || cell.Squash(l[fieldDays].name) != "day" {
+	if timed := l.has(fieldTime) || l.has(fieldDate); !timed || l[fieldDays].rank == chosenRank || cell.Squash(l[fieldDays].name) != "day" {
 		s.days = number(fieldDays)
 	}
 	if when != "" {

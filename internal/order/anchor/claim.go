@@ -69,12 +69,7 @@ func (p *passage) relationAt(i int) (c claim, ok bool) {
 	gap, from := p.gapBefore(i)
 	c = claim{follows: t.kind&before == 0, gap: gap}
 	if t.kind&trailing == 0 {
-		c.subject, c.target = span{own.from, from}, span{i + 1, p.around(i, clause|cue|sequel|until).to}
-		for j := c.target.to - 1; j > c.target.from; j-- { // "After e17 I left" has no comma
-			if text := p.tokens[j].text; text == "i" || text == "we" {
-				c.target.to = j
-			}
-		}
+		c.subject, c.target = span{own.from, from}, p.targetAfter(i)
 		c.words = span{from, c.target.to}
 	} else {
 		if from < i && t.kind&ago != 0 {
@@ -101,13 +96,7 @@ func (p *passage) relationAt(i int) (c claim, ok bool) {
 		}
 		return p.sequelAt(i)
 	}
-	for j := c.subject.from; j < c.subject.to; j++ { // in "after e2 and before e3", e2 is no subject
-		if p.is(j, trailing) {
-			c.subject = span{}
-		} else if p.is(j, cue|opener) {
-			c.subject.to = j
-		}
-	}
+	c.subject = p.subjectIn(c.subject)
 	c.veto = p.doubt(i, t.kind&trailing != 0 || from == own.from)
 	negated := p.has(span{own.from, c.target.from}, negation)
 	if t.kind&until != 0 { // "did not start until e17" is after it, and "ran until e17" is neither
@@ -120,6 +109,30 @@ func (p *passage) relationAt(i int) (c claim, ok bool) {
 		c.veto = Negated
 	}
 	return c, true
+}
+
+// targetAfter returns the words that a cue points forward to.
+func (p *passage) targetAfter(i int) span {
+	target := span{i + 1, p.around(i, clause|cue|sequel|until).to}
+	for j := target.from + 1; j < target.to; j++ { // "After e17 I left" has no comma
+		if text := p.tokens[j].text; text == "i" || text == "we" {
+			target.to = j
+		}
+	}
+	return target
+}
+
+// subjectIn leaves out the words of an earlier claim: in "after e2 and before e3", e2 is no subject.
+func (p *passage) subjectIn(s span) span {
+	for j := s.from; j < s.to; j++ {
+		if p.is(j, trailing) {
+			return span{}
+		}
+		if p.is(j, cue|opener) {
+			return span{s.from, j}
+		}
+	}
+	return s
 }
 
 // sequelAt reads "then", "立即" or "3 seconds later", which point to what was told last.

@@ -3,6 +3,7 @@ package anchor
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/order"
@@ -36,50 +37,47 @@ func (o ordering) appendHints(hints []order.Hint, events []order.Event, zone *ti
 
 // link reads every text's claims, and then finds the events that they describe.
 func link(log *directory) []ordering {
-	var (
-		all      []ordering
-		p        passage
-		previous []int
-		x        = newIndex(log.events)
-	)
+	var all []ordering
+	var p passage
+	x, previous := newIndex(log.events), sync.OnceValue(log.predecessors)
 	for i := range log.events {
 		p.read(log.events[i].Text)
 		for _, c := range p.claims() {
-			o := ordering{event: i, subject: i, words: p.words(c.words), follows: c.follows, told: c.told, gap: c.gap, why: c.veto}
-			// "e5 ran before e3" is about e5, whoever says it.
-			if ids, _ := log.idsIn(&p, c.subject, i); len(ids) > 0 {
-				o.subject = ids[0]
+			if o, ok := log.orderingOf(i, &p, c, previous); ok {
+				x.expect(o.subject, o.sought)
+				all = append(all, o)
 			}
-			switch ids, found := log.idsIn(&p, c.target, i); {
-			case c.veto != "":
-			case found && len(ids) == 0:
-				o.why = Ambiguous
-			case found:
-				o.others = ids
-			case c.target.from == c.target.to:
-				if previous == nil {
-					previous = log.predecessors()
-				}
-				o.others = []int{previous[i]}
-			case p.has(c.target, day|period|recent|weekday): // "since yesterday" points to a time
-				if o.sought = log.describe(&p, c.target); !o.sought.isNamed() {
-					continue
-				}
-			default:
-				o.sought = log.describe(&p, c.target)
-			}
-			if o.why == "" && o.others == nil && o.sought.node == "" && len(o.sought.terms) == 0 { // "before that"
-				continue
-			}
-			if o.told && o.others == nil && (o.sought.node == "" || o.sought.node == log.events[i].Node) {
-				continue
-			}
-			x.expect(o.subject, o.sought)
-			all = append(all, o)
 		}
 	}
 	x.fill()
 	return settle(all, x)
+}
+
+// orderingOf says which events a claim of an event's text names, or what to seek them by. It is false if it points to none.
+func (d *directory) orderingOf(event int, p *passage, c claim, previous func() []int) (ordering, bool) {
+	o := ordering{event: event, subject: event, words: p.words(c.words), follows: c.follows, told: c.told, gap: c.gap, why: c.veto}
+	// "e5 ran before e3" is about e5, whoever says it.
+	if ids, _ := d.idsIn(p, c.subject, event); len(ids) > 0 {
+		o.subject = ids[0]
+	}
+	switch ids, found := d.idsIn(p, c.target, event); {
+	case c.veto != "":
+	case found && len(ids) == 0:
+		o.why = Ambiguous
+	case found:
+		o.others = ids
+	case c.target.from == c.target.to:
+		o.others = []int{previous()[event]}
+	default:
+		o.sought = d.describe(p, c.target)
+		isTime := p.has(c.target, day|period|recent|weekday) && !o.sought.isNamed() // "since yesterday"
+		isEmpty := o.sought.node == "" && len(o.sought.terms) == 0                  // "before that"
+		if isTime || isEmpty {
+			return o, false
+		}
+	}
+	ownWork := o.told && o.others == nil && (o.sought.node == "" || o.sought.node == d.events[event].Node)
+	return o, !ownWork
 }
 
 // settle finds what was sought, and drops a pair that a text has already ordered.

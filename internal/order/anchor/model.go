@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hourgate/hourgate/internal/caller"
 	"github.com/hourgate/hourgate/internal/order"
@@ -51,44 +52,7 @@ const (
 // adds what it finds. If it stops early, the error says why, and what was found until then is kept.
 func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, error) {
 	questions, texts := r.questions(maxCalls)
-	type outcome struct {
-		made   bool
-		answer answer
-		name   string
-		err    error
-	}
-	var (
-		outcomes      = make([]outcome, len(questions))
-		next, failing atomic.Int64
-		capped        atomic.Bool
-		wg            sync.WaitGroup
-	)
-	for range atOnce {
-		wg.Go(func() {
-			for ctx.Err() == nil && !capped.Load() && failing.Load() < mostFailing {
-				i := int(next.Add(1)) - 1
-				if i >= len(questions) {
-					return
-				}
-				o := &outcomes[i]
-				var reply string
-				if reply, o.name, o.err = model(ctx, instructions, r.message(questions[i])); o.err == nil {
-					o.answer, o.err = readAnswer(reply)
-				}
-				o.made = !errors.Is(o.err, caller.ErrCapReached)
-				switch {
-				case !o.made:
-					capped.Store(true)
-				case o.err != nil:
-					failing.Add(1)
-				default:
-					failing.Store(0)
-				}
-			}
-		})
-	}
-	wg.Wait()
-
+	outcomes, capped := r.consult(ctx, model, questions)
 	asked := &Asked{Texts: texts}
 	r.asked = asked
 	var firstErr error
@@ -110,10 +74,52 @@ func (r *Result) Ask(ctx context.Context, model Model, maxCalls int) (*Asked, er
 		return asked, ctx.Err()
 	case firstErr != nil:
 		return asked, fmt.Errorf("%d of %d calls failed: %w", asked.Failed, asked.Calls, firstErr)
-	case capped.Load():
+	case capped:
 		return asked, caller.ErrCapReached
 	}
 	return asked, nil
+}
+
+// An outcome is what came of one question.
+type outcome struct {
+	made   bool // the call was made
+	answer answer
+	name   string // of the model
+	err    error
+}
+
+// consult asks a few questions at a time, in their order, until the cap is reached or the model seems to be down.
+func (r *Result) consult(ctx context.Context, model Model, questions []question) (outcomes []outcome, capped bool) {
+	outcomes = make([]outcome, len(questions))
+	var failing atomic.Int64
+	var refused atomic.Bool
+	var calls errgroup.Group
+	calls.SetLimit(atOnce)
+	for i, q := range questions {
+		calls.Go(func() error {
+			if ctx.Err() != nil || refused.Load() || failing.Load() >= mostFailing {
+				return nil
+			}
+			reply, name, err := model(ctx, instructions, r.message(q))
+			if errors.Is(err, caller.ErrCapReached) {
+				refused.Store(true)
+				return nil
+			}
+			var a answer
+			if err == nil {
+				a, err = readAnswer(reply)
+			}
+			if err == nil {
+				failing.Store(0)
+			} else {
+				failing.Add(1)
+			}
+			outcomes[i] = outcome{true, a, name, err}
+			return nil
+		})
+	}
+	_ = calls.Wait() // their errors are in the outcomes
+	return outcomes, refused.Load()
 }
 
 type answer struct {
