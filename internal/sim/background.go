@@ -73,6 +73,9 @@ func (v *visit) startBackground(x dialect.Deferred, prompt *llm.Prompt) *llm.Err
 		b.response.final = unanswered("failed", statusError(status))
 	}
 	b.items = []item{{dialect.BatchResult{Status: status}, b.end}}
+	if v.cfg.Metered {
+		b.bills = []Bill{newBill(prompt, reply)}
+	}
 	return v.shelve(b, func() any { return b.response.queued })
 }
 

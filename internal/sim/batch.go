@@ -31,6 +31,7 @@ type batch struct {
 	id, api string
 	order   dialect.BatchOrder // without its requests
 	items   []item             // in the order of their results
+	bills   []Bill             // one for each item, if the provider is metered
 	tokens  int                // of input
 	failure *llm.Error         // why it is dropped whole
 
@@ -149,7 +150,7 @@ func (v *visit) drawBatch(api, idPrefix string, order dialect.BatchOrder) *batch
 		request, id := order.Requests[i], mix(seed, uint64(i))
 		it := item{dialect.BatchResult{ID: request.ID, RequestID: fmt.Sprintf("sim%016x", id)}, time.Time{}}
 		it.ready = b.begun.Add(time.Duration(float64(running) * float64(place+1) / float64(len(order.Requests))))
-		body, tokens, err := v.answer(order.Endpoint, request.Body, id, it.ready)
+		body, bill, err := v.answer(order.Endpoint, request.Body, id, it.ready)
 		if expired, failed := rng.Float64() < v.cfg.BatchExpiry, rng.Float64() < v.cfg.Errors; expired || it.ready.After(b.expires) {
 			it.ready, b.end = time.Time{}, b.expires
 		} else if failed && err == nil {
@@ -160,7 +161,10 @@ func (v *visit) drawBatch(api, idPrefix string, order dialect.BatchOrder) *batch
 			it.Status, body = err.Status, v.vendor.Error(err, it.RequestID, 0)
 		}
 		it.Body = dialect.Marshal(body)
-		b.items, b.tokens = append(b.items, it), b.tokens+tokens
+		b.items, b.tokens = append(b.items, it), b.tokens+bill.Input
+		if v.cfg.Metered {
+			b.bills = append(b.bills, bill)
+		}
 	}
 	return b
 }
@@ -170,22 +174,22 @@ var batchReaders = map[string]reader{
 	"/v1/chat/completions": dialect.Chat, "/v1/responses": dialect.Responses, dialect.MessagesPath: dialect.Messages,
 }
 
-// answer returns the reply to one item and its input tokens. The main pool serves it, without the cache.
-func (v *visit) answer(endpoint string, body []byte, id uint64, at time.Time) (any, int, *llm.Error) {
+// answer returns the reply to one item and its bill. The main pool serves it, without the cache.
+func (v *visit) answer(endpoint string, body []byte, id uint64, at time.Time) (any, Bill, *llm.Error) {
 	read, generates := batchReaders[endpoint]
 	if !generates {
 		e, err := dialect.ReadEmbeddings(body)
 		if err != nil {
-			return nil, 0, err
+			return nil, Bill{}, err
 		}
-		return e.Whole(), e.Tokens, nil
+		return e.Whole(), Bill{Usage: llm.Usage{Input: e.Tokens}, At: at}, nil
 	}
 	x, prompt, err := v.accept(read, body, v.cfg.ContextTokens)
 	switch {
 	case err != nil:
-		return nil, 0, err
+		return nil, Bill{}, err
 	case prompt.Stream || prompt.Background || prompt.Prewarm:
-		return nil, 0, llm.Invalid("", "a request in a batch cannot stream, run in the background or only warm the cache")
+		return nil, Bill{}, llm.Invalid("", "a request in a batch cannot stream, run in the background or only warm the cache")
 	}
 	prompt.Tier = ""
 	if endpoint == dialect.MessagesPath {
@@ -193,5 +197,5 @@ func (v *visit) answer(endpoint string, body []byte, id uint64, at time.Time) (a
 	}
 	p := plan{draw: v.cfg.drawReply(id, callOf(prompt), false)}
 	reply, _ := p.compose(prompt, at)
-	return x.Whole(reply), prompt.Tokens, nil
+	return x.Whole(reply), newBill(prompt, reply), nil
 }

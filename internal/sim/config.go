@@ -71,8 +71,9 @@ type Config struct {
 	FlexSlowdown float64 // multiplies the waits of the flex tier; 0 means 1
 	FlexRefused  float64 // the share of its calls at full load that get a 429
 
-	Faults []Fault
-	APIKey string // if set, every request must carry it
+	Faults  []Fault
+	APIKey  string // if set, every request must carry it
+	Metered bool   // a Bill is kept for every call, with no limit
 }
 
 // DefaultConfig returns a busy provider whose day peaks at 15:00 UTC.

@@ -33,6 +33,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	provider *provider
+	bills    []Bill
 	shelf    shelf
 
 	slots    *semaphore.Weighted // nil for no limit
@@ -169,6 +170,7 @@ func generate(read reader) func(*visit) *llm.Error {
 		}
 		v.serve(callOf(prompt), func(p *plan) {
 			reply, s := p.compose(prompt, v.start)
+			defer v.bill(prompt, reply, &s) // a fault may panic
 			if prompt.Stream {
 				v.stream(&s, reply.Blocks, x.Stream(v.w, reply))
 			} else {

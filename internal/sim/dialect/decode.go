@@ -78,10 +78,14 @@ type textOr[T any] struct {
 }
 
 func (u *textOr[T]) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
+	switch {
+	case data[0] != '"':
+		return json.Unmarshal(data, &u.other)
+	case bytes.IndexByte(data, '\\') >= 0:
 		return json.Unmarshal(data, &u.text)
 	}
-	return json.Unmarshal(data, &u.other)
+	u.text = new(string(data[1 : len(data)-1])) // which has been checked, and is most of a prompt
+	return nil
 }
 
 // A list is an array, or one item alone.
