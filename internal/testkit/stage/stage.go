@@ -62,7 +62,7 @@ type Gateway struct {
 }
 
 // Start runs a gateway whose providers are on n, from the text of a config file, with its store in dir.
-// It sees no environment, and its warnings go to the test's output.
+// It sees no environment, and its warnings go to the test's output unless log.level is error.
 func (n Network) Start(t testing.TB, yaml, dir string) *Gateway {
 	t.Helper()
 	cfg, err := config.Parse([]byte(yaml), config.Options{
@@ -76,7 +76,7 @@ func (n Network) Start(t testing.TB, yaml, dir string) *Gateway {
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer listener.Close() // or a client would wait for a gateway that never started
-		log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+		log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: max(slog.LevelWarn, slog.Level(cfg.Log.Level))}))
 		if err := app.Run(ctx, cfg, app.Options{Listener: listener, Dial: n.Dial, Log: log}); err != nil {
 			t.Error(err)
 		}
