@@ -91,7 +91,7 @@ func run(t *testing.T, seed uint64, perHour float64) map[string][]time.Duration 
 			time.Sleep(time.Until(ended(r)))
 			if ended(r).Sub(ended(records[saved])) > 30*time.Minute {
 				check(t, db.Append(ctx, records[saved:i]))
-				check(t, db.Maintain(ctx, time.Now(), store.DefaultRetention))
+				check(t, db.Maintain(ctx, time.Now(), store.Retention{Records: 45 * 24 * time.Hour}))
 				if saved = i; monitor == nil && time.Since(start) > watchedFrom {
 					monitor = alert.New(alert.Options{Config: cfg, Store: db, Log: slog.New(slog.DiscardHandler)})
 					running.Go(func() { monitor.Run(ctx) })

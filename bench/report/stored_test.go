@@ -68,7 +68,7 @@ func fillStore(t *testing.T, dir string, rows int) string {
 			check(t, db.Append(t.Context(), batch))
 		}
 	}
-	check(t, db.Maintain(t.Context(), start, store.DefaultRetention))
+	check(t, db.Maintain(t.Context(), start, store.Retention{Records: 45 * 24 * time.Hour}))
 	check(t, db.Close())
 	check(t, os.WriteFile(done, nil, 0o600))
 	return dir

@@ -129,7 +129,7 @@ func fill(t *testing.T, n int, span time.Duration) (dir string) {
 			batch = nil
 		}
 	}
-	must(t, db.Maintain(t.Context(), start, store.DefaultRetention)) // which compacts, and finds nothing expired
+	must(t, db.Maintain(t.Context(), start, store.Retention{Records: 45 * 24 * time.Hour})) // which compacts, and finds nothing expired
 	must(t, db.Close())
 	return dir
 }

@@ -76,7 +76,7 @@ func expireAlerts(tx *txn, before time.Time) error {
 }
 
 func (s *Store) writeAlerts(ctx context.Context, do func(*txn) error) error {
-	if err := s.inTurn(ctx, func() error { return s.transact(ctx, stateLock, do) }); err != nil {
+	if err := s.transactAlone(ctx, stateLock, do); err != nil {
 		return fmt.Errorf("write alerts to %s: %w", s.path, err)
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 func TestAppend_ReadsBackTheSame(t *testing.T) {
 	want := newMaker(1).calls(3*pageRecords, monday, day)
 	s := storeOf(t, want...)
-	check(t, s.Maintain(t.Context(), monday.Add(day), DefaultRetention))
+	check(t, s.Maintain(t.Context(), monday.Add(day), usualRetention))
 
 	if diff := cmp.Diff(want, collect(t, s.Records(t.Context(), RecordQuery{}))); diff != "" {
 		t.Error(diff)

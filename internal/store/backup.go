@@ -50,7 +50,7 @@ func (s *Store) backup(ctx context.Context, file string) ([]Table, error) {
 	case s.remote == nil:
 		err = s.vacuumInto(ctx, draft)
 	default:
-		_, err = s.CopyTo(ctx, dir)
+		_, err = s.copy(ctx, address.Address{Main: dir}, everything)
 	}
 	if err != nil {
 		return nil, err

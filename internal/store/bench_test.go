@@ -97,7 +97,7 @@ func benchmarkWriter(b *testing.B, model []*record.Record) {
 		offer(w.Add)
 	}
 	check(b, w.Close())
-	check(b, s.Maintain(b.Context(), time.Now(), DefaultRetention))
+	check(b, s.Maintain(b.Context(), time.Now(), usualRetention))
 	reportCPU(b, start+overhead*time.Duration(b.N), b.N*8000, "record")
 	wantCalls(b, s, int64(b.N)*8000)
 }
@@ -165,7 +165,7 @@ func BenchmarkSixWeeks(b *testing.B) {
 			}
 		})
 		run("series", func(b *testing.B) { must(s.Series(b.Context(), monday, time.Time{}))(b) })
-		run("idle_maintain", func(b *testing.B) { check(b, s.Maintain(b.Context(), monday, DefaultRetention)) })
+		run("idle_maintain", func(b *testing.B) { check(b, s.Maintain(b.Context(), monday, usualRetention)) })
 	}
 }
 

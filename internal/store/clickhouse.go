@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -138,13 +136,13 @@ func (c *clickHouse) scanBlocks(ctx context.Context, kind rollup.Kind, quarters 
 }
 
 // maintain also sends what a process that died has left in the outbox.
-func (c *clickHouse) maintain(ctx context.Context, now time.Time, r Retention) error {
+func (c *clickHouse) maintain(ctx context.Context, now time.Time, expired ch.Cut) error {
 	c.live.forget()
 	if err := c.db.Ready(ctx); err != nil {
 		return err
 	}
 	// None holds up the others. On a full disk only expiry works, and without its rights only the rest do.
-	return cmp.Or(c.db.Expire(ctx, Pruning{Now: now, Retention: r}.cuts()[0]), c.outbox.flush(ctx), c.compact(ctx, now))
+	return cmp.Or(c.db.Expire(ctx, expired), c.outbox.flush(ctx), c.compact(ctx, now))
 }
 
 // compact looks at all of history once a day. With years of it and many replicas, that takes the server seconds.
@@ -160,44 +158,8 @@ func (c *clickHouse) compact(ctx context.Context, now time.Time) error {
 	return err
 }
 
-// cuts returns what p takes of calls, and of imports.
-func (p Pruning) cuts() [2]ch.Cut {
-	calls, imports := ch.Cut{}, ch.Cut{Imported: true}
-	if p.Records > 0 {
-		calls.Records = p.Now.Add(-p.Records).UnixMicro()
-	}
-	if p.Rollups > 0 {
-		calls.Rollups = p.Now.Add(-p.Rollups).Add(-rollup.Width).Unix() + 1
-	}
-	end := int64(math.MaxInt64 / 1_000_000)
-	if !p.Before.IsZero() {
-		calls.Records, end = max(calls.Records, p.Before.UnixMicro()), p.Before.Truncate(rollup.Width).Unix()
-	}
-	if p.Imports {
-		imports.Rollups, imports.Records = end, end*1_000_000
-	}
-	return [2]ch.Cut{calls, imports}
+func (c *clickHouse) count(ctx context.Context, cut ch.Cut) (records, quarters int64, _ error) {
+	return c.db.Count(ctx, cut)
 }
 
-// prunable adds to n, since the store's own tables may have history from before ClickHouse.
-func (c *clickHouse) prunable(ctx context.Context, p Pruning, n *Pruned) error {
-	into := [2][2]*int64{{&n.Records, &n.Rollups}, {&n.ImportedRecords, &n.ImportedRollups}}
-	for i, cut := range p.cuts() {
-		records, quarters, err := c.db.Count(ctx, cut)
-		if err != nil {
-			return fmt.Errorf("read %w", err)
-		}
-		*into[i][0] += records
-		*into[i][1] += quarters
-	}
-	return nil
-}
-
-func (c *clickHouse) prune(ctx context.Context, p Pruning) error {
-	for _, cut := range p.cuts() {
-		if err := c.db.Remove(ctx, cut); err != nil {
-			return fmt.Errorf("prune %w", err)
-		}
-	}
-	return nil
-}
+func (c *clickHouse) remove(ctx context.Context, cut ch.Cut) error { return c.db.Remove(ctx, cut) }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 	"github.com/hourgate/hourgate/internal/store/ch"
@@ -79,7 +80,7 @@ func testOthersTablesAreRefusedUntouched(t *testing.T) {
 		s := openIn(t, where)
 		_, serving := OpenToServe(t.Context(), whole(where))
 		for _, err := range []error{
-			serving, s.Append(t.Context(), newMaker(1).calls(1, monday, day)), s.Maintain(t.Context(), monday, DefaultRetention),
+			serving, s.Append(t.Context(), newMaker(1).calls(1, monday, day)), s.Maintain(t.Context(), monday, usualRetention),
 			lastError(s.Records(t.Context(), RecordQuery{})),
 		} {
 			if err == nil || !strings.Contains(err.Error(), want) {
@@ -308,7 +309,7 @@ func testHistoryMovesInAndOut(t *testing.T) {
 		t.Errorf("%d of the copied records were taken for new", added)
 	}
 	for _, to := range []string{dir, whole(where).Main} {
-		must(s.CopyTo(t.Context(), to))(t)
+		must(s.Copy(t.Context(), address.Address{Main: to}))(t)
 		wantSameReadout(t, readout(t, openIn(t, to)), want)
 	}
 	if _, err := before.Copy(t.Context(), whole(where)); !errors.Is(err, ErrNotEmpty) {

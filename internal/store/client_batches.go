@@ -44,8 +44,8 @@ func (s *Store) AddClientBatch(b *ClientBatch) (stored *ClientBatch, err error) 
 			return err
 		}
 		input, err := gather(tx, scanFile, selectFiles+`AND id = ?3`, b.Set.Owner, micros(b.Set.CreatedAt), b.InputFile)
-		if len(input) == 0 || err != nil {
-			return err
+		if len(input) == 0 {
+			return cmp.Or[error](err, refusal{ErrNoFile})
 		}
 		stored = b
 		_, err = tx.exec(`INSERT INTO client_batches (id, set_id, input_file, request) VALUES (?, ?, ?, ?)`, b.ID, b.Set.ID, b.InputFile, b.Request)
@@ -54,9 +54,6 @@ func (s *Store) AddClientBatch(b *ClientBatch) (stored *ClientBatch, err error) 
 		}
 		return insertSet(tx, &b.Set)
 	})
-	if stored == nil {
-		err = cmp.Or(err, ErrNoFile)
-	}
 	return stored, err
 }
 

@@ -25,32 +25,33 @@ func (s *Store) SaveClock(ctx context.Context, events []watch.Event, state *watc
 
 // AppendClock is [Store.SaveClock] with many states.
 func (s *Store) AppendClock(ctx context.Context, events []watch.Event, states []*watch.State) error {
-	write := func(tx *txn) error {
-		for i := range events {
-			if err := insertClockEvent(tx, &events[i]); err != nil {
-				return err
-			}
+	err := s.transactAlone(ctx, stateLock, func(tx *txn) (err error) {
+		for i := 0; err == nil && i < len(events); i++ {
+			err = insertClockEvent(tx, &events[i])
 		}
-		for _, state := range states {
-			quarter := state.At.Truncate(rollup.Width).Unix()
-			text, err := json.Marshal(state)
-			if err == nil {
-				// It is not updated, since it must become the last that was written.
-				_, err = tx.exec(`DELETE FROM clock_states WHERE quarter = ? AND node = ? AND simulated = ?`, quarter, state.Node, state.Simulated)
-			}
-			if err == nil {
-				_, err = tx.exec(`INSERT INTO clock_states (quarter, node, simulated, state) VALUES (?, ?, ?, ?)`, quarter, state.Node, state.Simulated, string(text))
-			}
-			if err != nil {
-				return err
-			}
+		for i := 0; err == nil && i < len(states); i++ {
+			err = insertClockState(tx, states[i])
 		}
-		return nil
-	}
-	if err := s.inTurn(ctx, func() error { return s.transact(ctx, stateLock, write) }); err != nil {
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("write the clocks' events to %s: %w", s.path, err)
 	}
 	return nil
+}
+
+// insertClockState does not update that of its quarter-hour, since it must become the last that was written.
+func insertClockState(tx *txn, state *watch.State) error {
+	text, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	quarter := state.At.Truncate(rollup.Width).Unix()
+	if _, err := tx.exec(`DELETE FROM clock_states WHERE quarter = ? AND node = ? AND simulated = ?`, quarter, state.Node, state.Simulated); err != nil {
+		return err
+	}
+	_, err = tx.exec(`INSERT INTO clock_states (quarter, node, simulated, state) VALUES (?, ?, ?, ?)`, quarter, state.Node, state.Simulated, string(text))
+	return err
 }
 
 func insertClockEvent(tx *txn, e *watch.Event) error {

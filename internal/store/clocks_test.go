@@ -36,7 +36,7 @@ func TestClockEvents_AreKeptOnceAndExpire(t *testing.T) {
 	check(t, s.SaveClock(t.Context(), []watch.Event{slew}, state))
 
 	got := [][]string{clockEvents(t, s, time.Time{}, time.Time{}), clockEvents(t, s, monday.Add(2*time.Hour), time.Time{}), clockEvents(t, s, time.Time{}, monday)}
-	check(t, s.Maintain(t.Context(), monday.Add(DefaultRetention.Records+time.Hour), DefaultRetention))
+	check(t, s.Maintain(t.Context(), monday.Add(usualRetention.Records+time.Hour), usualRetention))
 	got = append(got, clockEvents(t, s, time.Time{}, time.Time{}))
 	if want := "[[a3ended a2 a1 c1] [a3ended] [c1] [a3ended]]"; fmt.Sprint(got) != want || number(t, s, `SELECT count(*) FROM clock_states`) != 0 {
 		t.Errorf("got %v, want %s and no state", got, want)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/address"
 	"github.com/hourgate/hourgate/internal/rollup"
 )
 
@@ -39,7 +40,7 @@ func TestCopy_KeepsNothingIfARowDiffers(t *testing.T) {
 	from, where := toured(t, t.TempDir()), t.TempDir()
 	to := openIn(t, where)
 	must(to.writes.ExecContext(t.Context(), `CREATE TRIGGER rot AFTER INSERT ON samples BEGIN UPDATE samples SET answer = 'no'; END`))(t)
-	if _, err := from.CopyTo(t.Context(), where); err == nil || !strings.Contains(err.Error(), "samples: the 1 rows that were read back") {
+	if _, err := from.Copy(t.Context(), address.Address{Main: where}); err == nil || !strings.Contains(err.Error(), "samples: the 1 rows that were read back") {
 		t.Errorf("got %v", err)
 	}
 	wantCalls(t, to, 0)

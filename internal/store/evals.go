@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/trial"
 )
 
@@ -19,15 +20,6 @@ var (
 	ErrNoEval    = errors.New("no such eval")
 	ErrAmbiguous = errors.New("more than one eval has an id that starts so")
 )
-
-func scanJSON[T any](rows *sql.Rows) (*T, error) {
-	var text []byte
-	v := new(T)
-	if err := rows.Scan(&text); err != nil {
-		return nil, err
-	}
-	return v, json.Unmarshal(text, v)
-}
 
 // fetchEvals is fetch for the tables of evals.
 func fetchEvals[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) ([]T, error) {
@@ -53,10 +45,7 @@ func (s *Store) writeEval(run *trial.Run, statement string, more ...any) error {
 	if err != nil {
 		return err
 	}
-	return s.writeDurably(func(tx *txn) error {
-		_, err := tx.exec(statement, append([]any{run.ID, micros(run.EndedAt.V), string(text)}, more...)...)
-		return err
-	})
+	return s.writeDurably(executing(statement, append([]any{run.ID, micros(run.EndedAt.V), string(text)}, more...)...))
 }
 
 // AddResults stores results of one run, or returns [ErrNoEval] if that has been removed. One whose
@@ -65,12 +54,10 @@ func (s *Store) AddResults(results ...*trial.Result) error {
 	if len(results) == 0 {
 		return nil
 	}
-	var refusal error
-	err := s.write(func(tx *txn) error {
+	return s.write(func(tx *txn) error {
 		runs, err := gather(tx, scanValue[int64], `SELECT seq FROM evals WHERE id = ?`, results[0].Run)
-		if err != nil || len(runs) == 0 {
-			refusal = ErrNoEval
-			return err
+		if len(runs) == 0 {
+			return cmp.Or[error](err, refusal{ErrNoEval})
 		}
 		for _, r := range results {
 			rest := *r
@@ -85,7 +72,6 @@ func (s *Store) AddResults(results ...*trial.Result) error {
 		}
 		return nil
 	})
-	return cmp.Or(err, refusal)
 }
 
 // Eval returns the run whose id starts with some text. With none, it is the latest.
@@ -137,7 +123,7 @@ func (s *Store) ResultNumbers(ctx context.Context, run string) ([]int, error) {
 
 // EndEval marks a run as ended at a time, with the reason if that is early.
 func (s *Store) EndEval(run *trial.Run, now time.Time, stopped string) error {
-	run.EndedAt.V, run.EndedAt.Valid, run.Stopped = now.UTC(), true, stopped
+	run.EndedAt, run.Stopped = record.Some(now.UTC()), stopped
 	return s.UpdateEval(run)
 }
 
@@ -151,4 +137,29 @@ func (s *Store) RemoveEval(id string) error {
 		}
 		return err
 	})
+}
+
+// An Extent says which results a run has. They never change once stored, so neither does anything made of them while it holds.
+type Extent struct{ Count, Last int }
+
+// ResultExtent reads only an index.
+func (s *Store) ResultExtent(ctx context.Context, run string) (Extent, error) {
+	scan := func(rows *sql.Rows) (e Extent, err error) {
+		err = rows.Scan(&e.Count, &e.Last)
+		return e, err
+	}
+	extents, err := fetchEvals(ctx, s, scan, `SELECT count(*), coalesce(max(number), 0) FROM eval_results WHERE eval = ?`, run)
+	return one(extents, err, nil)
+}
+
+// NumberedResults returns some of a run's results with their outputs, in the order of the numbers.
+func (s *Store) NumberedResults(ctx context.Context, run string, numbers []int) (results []*trial.Result, _ error) {
+	for _, number := range numbers {
+		found, err := fetchEvals(ctx, s, scanResult, `SELECT result, output FROM eval_results WHERE eval = ? AND number = ?`, run, number)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, found...)
+	}
+	return results, nil
 }

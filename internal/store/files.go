@@ -119,10 +119,7 @@ func (s *Store) Files(ctx context.Context, owner, purpose string, p Page, now ti
 
 // DeleteFile hides a file for good. Its content goes at once, or when no batch needs it any more.
 func (s *Store) DeleteFile(ctx context.Context, id string) error {
-	err := s.writeDurably(func(tx *txn) error {
-		_, err := tx.exec(`UPDATE files SET expires_at = 0 WHERE id = ?`, id)
-		return err
-	})
+	err := s.writeDurably(executing(`UPDATE files SET expires_at = 0 WHERE id = ?`, id))
 	if err == nil {
 		_ = s.inSteps(ctx, stateLock, s.fileExpiry(`id = ?`, id).step) // or else Maintain does
 	}

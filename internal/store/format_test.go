@@ -33,7 +33,7 @@ func describe(t *rollup.Totals) string {
 
 func TestFormat1_IsRead(t *testing.T) {
 	s := openFormat1(t)
-	check(t, s.Maintain(t.Context(), monday, DefaultRetention))
+	check(t, s.Maintain(t.Context(), monday, usualRetention))
 
 	var got []string
 	for _, kind := range []rollup.Kind{rollup.Attempts, rollup.Requests} {

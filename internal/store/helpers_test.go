@@ -214,3 +214,5 @@ func wantSameFigures(t testing.TB, got, want map[string]string) {
 		t.Error(diff)
 	}
 }
+
+var usualRetention = Retention{Records: 45 * day, Rollups: 730 * day}

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/store/ch"
 )
 
 // A history holds the records and rollups of a store: in its own tables, or in ClickHouse.
@@ -24,7 +26,21 @@ type history interface {
 	oldest(ctx context.Context) (at int64, found bool, err error)
 	draw(ctx context.Context, f Filter, runs []*run) error
 	scanBlocks(ctx context.Context, kind rollup.Kind, quarters span, newestFirst bool, yield func(rollup.Block) bool) error
+
+	// count returns the records, and the quarter-hours of rollups, that a cut takes.
+	count(ctx context.Context, cut ch.Cut) (records, quarters int64, err error)
+	remove(ctx context.Context, cut ch.Cut) error
+	// maintain removes as much of what has expired as is cheap to, and compacts the rollups.
+	maintain(ctx context.Context, now time.Time, expired ch.Cut) error
 }
 
 // ownTables is the history of a store that has no ClickHouse.
 type ownTables struct{ *Store }
+
+// histories returns all that may have calls. The store's own tables keep those from before it had ClickHouse.
+func (s *Store) histories() []history {
+	if s.clickHouse == nil {
+		return []history{s.history}
+	}
+	return []history{ownTables{s}, s.clickHouse}
+}

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -130,29 +129,6 @@ func (n namesColumn) Value() (driver.Value, error) { return strings.Join(n, ",")
 func (n *namesColumn) Scan(src any) error {
 	text, _ := src.(string)
 	*n = strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
-	return nil
-}
-
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
-}
-
-// timeInto scans what micros made.
-func timeInto(t *time.Time) sql.Scanner { return (*timeColumn)(t) }
-
-type timeColumn time.Time
-
-func (t *timeColumn) Scan(src any) error {
-	n, ok := src.(int64)
-	if !ok {
-		return fmt.Errorf("a time is stored as %T", src)
-	}
-	if *t = (timeColumn{}); n != 0 {
-		*t = timeColumn(time.UnixMicro(n).UTC())
-	}
 	return nil
 }
 

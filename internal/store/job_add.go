@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,26 +18,16 @@ type Follower func(*Job)
 // AddJob stores j for good, unless most jobs have yet to end. If its idempotency key
 // is taken by the same request, it returns that job and not j.
 func (s *Store) AddJob(j *Job, most int64, follow Follower) (stored *Job, err error) {
-	var refusal error
-	err = s.writeDurably(func(tx *txn) error {
-		var err error
-		if stored, err = twinOf(tx, j); stored != nil || err != nil {
-			if refusal = nil; stored != nil && stored.Digest != j.Digest {
-				refusal = ErrConflict
-			}
+	err = s.writeDurably(func(tx *txn) (err error) {
+		switch stored, err = twinOf(tx, j); {
+		case stored != nil && stored.Digest != j.Digest:
+			return refusal{ErrConflict}
+		case stored != nil || err != nil:
 			return err
 		}
-		if refusal, err = makeRoom(tx, 1, most); refusal != nil || err != nil {
-			return err
-		}
-		if stored, err = j, stampCommits(tx, j); err != nil {
-			return err
-		}
-		return insertJob(tx, j, follow)
+		stored = j
+		return insertJobs(tx, []*Job{j}, most, follow)
 	})
-	if err == nil {
-		err = refusal
-	}
 	return stored, err
 }
 
@@ -48,16 +39,21 @@ func twinOf(tx *txn, j *Job) (*Job, error) {
 	return one(twins, err, nil)
 }
 
-func makeRoom(tx *txn, n int, most int64) (refusal, err error) {
-	changed, err := tx.exec(`UPDATE job_count SET unended = unended + ?1 WHERE unended + ?1 <= ?2`, n, most)
-	if err == nil && changed == 0 {
-		return ErrTooMany, nil
+// insertJobs refuses them all if more than most would then have yet to end.
+func insertJobs(tx *txn, jobs []*Job, most int64, follow Follower) error {
+	fit, err := tx.exec(`UPDATE job_count SET unended = unended + ?1 WHERE unended + ?1 <= ?2`, len(jobs), most)
+	if fit == 0 {
+		return cmp.Or[error](err, refusal{ErrTooMany})
 	}
-	return nil, err
+	err = stampCommits(tx, jobs)
+	for i := 0; err == nil && i < len(jobs); i++ {
+		err = insertJob(tx, jobs[i], follow)
+	}
+	return err
 }
 
 // stampCommits keeps stamps in the order of commits, whichever process makes them and whatever its clock says.
-func stampCommits(tx *txn, jobs ...*Job) error {
+func stampCommits(tx *txn, jobs []*Job) error {
 	var last causal.Stamp
 	if err := tx.scan(selectLastCommit, &last); err != nil {
 		return err

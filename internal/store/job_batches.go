@@ -113,10 +113,7 @@ func (s *Store) ClaimBatches(ctx context.Context, n int, l Lease) (batches []*Jo
 
 // HurryBatches has every open batch looked at from now on, as after a restart.
 func (s *Store) HurryBatches(now time.Time) error {
-	return s.write(func(tx *txn) error {
-		_, err := tx.exec(`UPDATE job_batches SET next_at = ?1 WHERE ended_at = 0 AND next_at > ?1`, micros(now))
-		return err
-	})
+	return s.write(executing(`UPDATE job_batches SET next_at = ?1 WHERE ended_at = 0 AND next_at > ?1`, micros(now)))
 }
 
 // A Release puts a batch's unanswered jobs back before the planner.
@@ -178,4 +175,10 @@ func (s *Store) OpenBatches(ctx context.Context) ([]*JobBatch, error) {
 // Barring returns the batches whose failures still keep others from their targets.
 func (s *Store) Barring(ctx context.Context, now time.Time) ([]*JobBatch, error) {
 	return fetch(ctx, s, scanBatch, selectBatches+`WHERE barred_until > ? AND barred_until <> 0 ORDER BY barred_until`, micros(now))
+}
+
+// CountOpenBatches leaves out the single responses of a background tier.
+func (s *Store) CountOpenBatches(ctx context.Context) (int64, error) {
+	counts, err := fetch(ctx, s, scanValue[int64], `SELECT count(*) FROM job_batches WHERE ended_at = 0 AND job = ''`)
+	return one(counts, err, nil)
 }

@@ -138,18 +138,33 @@ func announce(tx *txn, kind, subject string, webhooks Names, now time.Time) erro
 func (s *Store) CancelJob(id string, now time.Time) (j *Job, err error) {
 	err = s.writeDurably(func(tx *txn) error {
 		jobs, err := gather(tx, scanJob, selectResponses+`WHERE id = ?`, id)
-		if j, err = one(jobs, err, nil); j == nil || !j.EndedAt.IsZero() {
+		if j, err = one(jobs, err, refusal{ErrNoJob}); err != nil || !j.EndedAt.IsZero() {
 			return err
 		}
 		return cancel(tx, j, now)
 	})
-	if err == nil && j == nil {
-		err = ErrNoJob
-	}
 	return j, err
 }
 
 func cancel(tx *txn, j *Job, now time.Time) error {
 	j.State = JobCancelled
 	return end(tx, j, now)
+}
+
+// EndJobs gives waiting jobs a whole past in one commit, as a simulated history needs: the
+// state, placement, tries, times and ending that each has.
+func (s *Store) EndJobs(jobs []*Job) error {
+	return s.write(func(tx *txn) error {
+		for _, j := range jobs {
+			n, err := tx.exec(`UPDATE jobs SET slot = ?, planned_at = ?, reason = ?, tries = ?, started_at = ? WHERE seq = ? AND state = 'waiting'`,
+				micros(j.Slot), micros(j.PlannedAt), j.Reason, j.Tries, micros(j.StartedAt), j.Seq)
+			if err == nil && n > 0 {
+				err = end(tx, j, j.EndedAt)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -8,6 +8,8 @@ import (
 const (
 	bodiesAreOld = `expired = 0 AND ended_at <> 0 AND ended_at < ? AND set_id NOT IN ` + unread
 	jobIsOld     = `expired = 1 AND ended_at <> 0 AND ended_at < ?`
+	// jobWillBeOld is jobIsOld once the bodies that are old have gone.
+	jobWillBeOld = `ended_at <> 0 AND ended_at < ? AND (expired = 1 OR set_id NOT IN ` + unread + `)`
 )
 
 // oldJobs has the prompts and answers of jobs that ended long enough ago, and

@@ -68,19 +68,3 @@ func (s *Store) Place(seqs []int64, placements []Placement, now time.Time) error
 		return nil
 	})
 }
-
-// TakeLease gives holder the lease of a name until a time, unless another has it now.
-// To give one up, take it until now.
-func (s *Store) TakeLease(name, holder string, now, until time.Time) (taken bool, err error) {
-	err = s.write(func(tx *txn) error {
-		// One that ends later than it could have been asked for is from before the clock was set back.
-		n, err := tx.exec(`INSERT INTO leases VALUES (?1, ?2, ?4) ON CONFLICT (name) DO UPDATE SET holder = ?2, until = ?4
-			WHERE leases.holder = ?2 OR leases.until <= ?3 OR leases.until > ?5`, name, holder, micros(now), micros(until), micros(until.Add(MaxSkew)))
-		taken = n > 0
-		return err
-	})
-	return taken && err == nil, err
-}
-
-// MaxSkew is how far the clocks of processes that share a store may differ.
-const MaxSkew = time.Minute

@@ -102,3 +102,9 @@ func (s *Store) UnendedJobs(ctx context.Context) (int64, error) {
 	counts, err := fetch(ctx, s, scanValue[int64], `SELECT unended FROM job_count`)
 	return one(counts, err, nil)
 }
+
+// JobWithoutBodies is [Store.Job] for a reader who may see neither its prompt nor its answer.
+func (s *Store) JobWithoutBodies(ctx context.Context, id string) (*Job, error) {
+	jobs, err := fetch(ctx, s, scanJob, selectJobs+`WHERE id = ?`, id)
+	return one(jobs, err, ErrNoJob)
+}

@@ -1,11 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/record"
 )
 
 // The errors of sets that callers branch on.
@@ -27,8 +28,9 @@ type JobSet struct {
 }
 
 const (
-	setColumns = `owner, kind, name, idempotency_key, digest, notify, created_at, due, total, done, failed, cancelled, sealed_at, cancelled_at, ended_at`
-	selectSets = `SELECT id, ` + setColumns + ` FROM job_sets `
+	setColumns    = `owner, kind, name, idempotency_key, digest, notify, created_at, due, total, done, failed, cancelled, sealed_at, cancelled_at, ended_at`
+	selectSets    = `SELECT id, ` + setColumns + ` FROM job_sets `
+	selectSetTwin = selectSets + `WHERE owner = ? AND kind = ? AND idempotency_key = ? AND idempotency_key <> ''`
 )
 
 func scanSet(rows *sql.Rows) (*JobSet, error) {
@@ -46,8 +48,7 @@ func (s *JobSet) columns() []any {
 // that has it, and [ErrConflict] too if that one's digest is another.
 func (s *Store) OpenSet(set *JobSet) (stored *JobSet, err error) {
 	err = s.writeDurably(func(tx *txn) error {
-		twins, err := gather(tx, scanSet, selectSets+`WHERE owner = ? AND kind = ? AND idempotency_key = ? AND idempotency_key <> ''`,
-			set.Owner, set.Kind, set.IdempotencyKey)
+		twins, err := gather(tx, scanSet, selectSetTwin, set.Owner, set.Kind, set.IdempotencyKey)
 		if stored, err = one(twins, err, nil); stored != nil || err != nil {
 			return err
 		}
@@ -69,36 +70,26 @@ func insertSet(tx *txn, set *JobSet) error {
 // AddToSet stores jobs for good, all or none, as the next of a set that has exactly
 // `after` so far. So filling can be taken up again where it stopped, and nothing is added twice.
 func (s *Store) AddToSet(id string, after int64, jobs []*Job, most int64, follow Follower) error {
-	var refusal error
-	err := s.writeDurably(func(tx *txn) error {
-		sets, err := gather(tx, scanSet, selectSets+`WHERE id = ?`, id)
-		switch {
+	for _, j := range jobs {
+		j.Set = id
+	}
+	return s.writeDurably(func(tx *txn) error {
+		switch sets, err := gather(tx, scanSet, selectSets+`WHERE id = ?`, id); {
 		case err != nil:
+			return err
 		case len(sets) == 0:
-			refusal = ErrNoSet
+			return refusal{ErrNoSet}
 		case sets[0].Total != after:
-			refusal = ErrRaced
+			return refusal{ErrRaced}
 		case !sets[0].SealedAt.IsZero():
-			refusal = ErrSealed
-		default:
-			refusal, err = makeRoom(tx, len(jobs), most)
+			return refusal{ErrSealed}
 		}
-		if refusal != nil || err != nil {
+		if err := insertJobs(tx, jobs, most, follow); err != nil {
 			return err
 		}
-		if err := stampCommits(tx, jobs...); err != nil {
-			return err
-		}
-		for _, j := range jobs {
-			j.Set = id
-			if err := insertJob(tx, j, follow); err != nil {
-				return err
-			}
-		}
-		_, err = tx.exec(`UPDATE job_sets SET total = total + ? WHERE id = ?`, len(jobs), id)
+		_, err := tx.exec(`UPDATE job_sets SET total = total + ? WHERE id = ?`, len(jobs), id)
 		return err
 	})
-	return cmp.Or(err, refusal)
 }
 
 // SealSet says that a set has all its jobs.
@@ -157,4 +148,28 @@ func (s *Store) Set(ctx context.Context, id string) (*JobSet, error) {
 // Sets returns the latest sets, newest first.
 func (s *Store) Sets(ctx context.Context, limit int) ([]*JobSet, error) {
 	return fetch(ctx, s, scanSet, selectSets+`ORDER BY seq DESC LIMIT ?`, limit)
+}
+
+// SetWithKey returns the set that has an idempotency key, or nil.
+func (s *Store) SetWithKey(ctx context.Context, owner, kind, key string) (*JobSet, error) {
+	sets, err := fetch(ctx, s, scanSet, selectSetTwin, owner, kind, key)
+	return one(sets, err, nil)
+}
+
+// A SetPart is the jobs of a set that have one lane and one queue.
+type SetPart struct {
+	Lane record.Lane
+	Queue
+	Jobs, Unplanned int64
+	First, Last     time.Time // that they are planned for
+	Reason          string    // of one of them
+}
+
+// SetParts sums up the plan of a set, the largest part first.
+func (s *Store) SetParts(ctx context.Context, id string) ([]SetPart, error) {
+	return fetch(ctx, s, func(rows *sql.Rows) (p SetPart, err error) {
+		err = rows.Scan(&p.Lane, (*queueColumn)(&p.Queue), &p.Jobs, &p.Unplanned, timeInto(&p.First), timeInto(&p.Last), &p.Reason)
+		return p, err
+	}, `SELECT lane, queue, count(*), count(*) FILTER (WHERE state = 'waiting' AND queue = ''), min(planned_at), max(planned_at), min(reason)
+		FROM jobs WHERE set_id = ? AND set_id <> '' AND state <> 'cancelled' GROUP BY lane, queue, state = 'blocked' ORDER BY 3 DESC, 1, 2, state = 'blocked'`, id)
 }

@@ -1,11 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
@@ -79,107 +76,4 @@ func (s *Store) jobSums(ctx context.Context, from, to int64) ([]LaneSums, error)
 	}, `SELECT lane, simulated, sum(done), sum(failed), sum(cancelled), sum(dated), sum(on_time), sum(repeats),
 			sum(priced), sum(cost_usd), sum(at_once_usd), sum(timed), sum(call_ms), sum(at_once_ms)
 		FROM job_sums WHERE quarter >= ? AND quarter < ? GROUP BY 1, 2 ORDER BY 1, 2`, from, to)
-}
-
-// inList chooses the jobs of one state and lane. Its index is on an expression, so that no other query is drawn to it.
-const inList = `INDEXED BY jobs_listed WHERE state || ' ' || lane = ?1`
-
-func listOf(state JobState, lane record.Lane) string { return fmt.Sprint(state, " ", lane) }
-
-var (
-	unendedStates = []JobState{JobBlocked, JobWaiting, JobRunning, JobBatched}
-	everyState    = append([]JobState{JobDone, JobFailed, JobCancelled}, unendedStates...)
-	everyLane     = append([]record.Lane{""}, record.Lanes...)
-)
-
-// A Backlog counts the jobs of one lane that have not ended. Its lane is "" for those with no plan yet.
-type Backlog struct {
-	Lane                      record.Lane
-	Waiting, Running, Overdue int64
-}
-
-// Backlogs returns one for each lane. A job that is with a provider's batch API is running.
-func (s *Store) Backlogs(ctx context.Context, now time.Time) (all []Backlog, err error) {
-	for _, lane := range everyLane {
-		b := Backlog{Lane: lane}
-		for _, state := range unendedStates {
-			var count, overdue int64
-			err := s.visit(ctx, func(rows *sql.Rows) (bool, error) { return false, rows.Scan(&count, &overdue) },
-				`SELECT count(*), count(*) FILTER (WHERE due <> 0 AND due < ?2) FROM jobs `+inList, listOf(state, lane), micros(now))
-			if err != nil {
-				return nil, err
-			}
-			if b.Overdue += overdue; state == JobRunning || state == JobBatched {
-				b.Running += count
-			} else {
-				b.Waiting += count
-			}
-		}
-		all = append(all, b)
-	}
-	return all, nil
-}
-
-// CountOpenBatches leaves out the single responses of a background tier.
-func (s *Store) CountOpenBatches(ctx context.Context) (int64, error) {
-	counts, err := fetch(ctx, s, scanValue[int64], `SELECT count(*) FROM job_batches WHERE ended_at = 0 AND job = ''`)
-	return one(counts, err, nil)
-}
-
-// LatestJobs returns the first page of [Store.Jobs], newest first and with no bodies. It is
-// as quick for a state or a lane that few jobs have as for any other.
-func (s *Store) LatestJobs(ctx context.Context, q JobQuery) (jobs []*Job, _ error) {
-	q.NewestFirst, q.Responses = true, false
-	states, lanes := q.States, []record.Lane{q.Lane}
-	if len(states) == 0 {
-		states = everyState
-	}
-	if q.Lane == "" {
-		lanes = everyLane
-	}
-	if q.Set != "" || len(q.States) == 0 && q.Lane == "" {
-		for j, err := range s.Jobs(ctx, q) {
-			if err != nil {
-				return nil, err
-			}
-			jobs = append(jobs, j)
-		}
-		return jobs, nil
-	}
-	for _, state := range states {
-		for _, lane := range lanes {
-			some, err := fetch(ctx, s, scanJob, selectJobs+inList+` AND seq < ?2 AND (?3 IS NULL OR owner = ?3) ORDER BY seq DESC LIMIT ?4`,
-				listOf(state, lane), cmp.Or(q.After, 1<<62), sql.Null[string](q.Owner), q.Limit)
-			if err != nil {
-				return nil, err
-			}
-			jobs = append(jobs, some...)
-		}
-	}
-	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(b.Seq, a.Seq) })
-	return jobs[:min(len(jobs), q.Limit)], nil
-}
-
-// JobWithoutBodies is [Store.Job] for a reader who may see neither its prompt nor its answer.
-func (s *Store) JobWithoutBodies(ctx context.Context, id string) (*Job, error) {
-	jobs, err := fetch(ctx, s, scanJob, selectJobs+`WHERE id = ?`, id)
-	return one(jobs, err, ErrNoJob)
-}
-
-// EndJobs gives waiting jobs a whole past in one commit, as a simulated history needs: the
-// state, placement, tries, times and ending that each has.
-func (s *Store) EndJobs(jobs []*Job) error {
-	return s.write(func(tx *txn) error {
-		for _, j := range jobs {
-			n, err := tx.exec(`UPDATE jobs SET slot = ?, planned_at = ?, reason = ?, tries = ?, started_at = ? WHERE seq = ? AND state = 'waiting'`,
-				micros(j.Slot), micros(j.PlannedAt), j.Reason, j.Tries, micros(j.StartedAt), j.Seq)
-			if err == nil && n > 0 {
-				err = end(tx, j, j.EndedAt)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -78,5 +79,33 @@ func TestHeads_AreTheFirstOfEachQueue(t *testing.T) {
 	}
 	if want := "{ } 3m0s{a q/m} 4m0s{d p/m} 2m0s{h p/m} 0s"; got.String() != want {
 		t.Errorf("got %s, want %s", &got, want)
+	}
+}
+
+func TestCommit_ARefusalFailsOnlyItsChange_AndOnlyIfItWasTheLastWord(t *testing.T) {
+	s := must(Open(t.Context(), t.TempDir()))(t)
+	defer s.Close()
+	runs := 0
+	all := []*change{
+		{do: func(*txn) error { return refusal{ErrNoJob} }},
+		{do: func(*txn) error {
+			if runs++; runs == 1 {
+				return refusal{ErrNoEval}
+			}
+			return nil
+		}},
+		{do: executing(`not SQL`)}, // so that each is run again, alone
+	}
+	for _, c := range all {
+		c.done = make(chan error, 1)
+	}
+	s.commit(all)
+	for i, want := range []error{ErrNoJob, nil} {
+		if err := <-all[i].done; err != nil || !errors.Is(all[i].refused, want) {
+			t.Errorf("change %d failed with %v, and refused with %v; want only %v", i, err, all[i].refused, want)
+		}
+	}
+	if <-all[2].done == nil {
+		t.Error("a statement that failed was committed")
 	}
 }

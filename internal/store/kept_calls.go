@@ -32,13 +32,10 @@ func (s *Store) KeepCall(c *KeptCall, most int64) error {
 	}
 	at := c.Conditions.At
 	quarter := at.Truncate(rollup.Width)
-	return s.write(func(tx *txn) error {
-		_, err := tx.exec(`INSERT INTO samples (id, at, size, conditions, finish, answer, prompt) SELECT ?, ?, ?, ?, ?, ?, ?
-			WHERE (SELECT count(*) FROM samples WHERE at >= ? AND at < ?) < ? ON CONFLICT DO NOTHING`,
-			c.Conditions.RequestID, micros(at), len(c.Prompt)+len(c.Answer), string(conditions), c.FinishReason, c.Answer, c.Prompt,
-			micros(quarter), micros(quarter.Add(rollup.Width)), most)
-		return err
-	})
+	return s.write(executing(`INSERT INTO samples (id, at, size, conditions, finish, answer, prompt) SELECT ?, ?, ?, ?, ?, ?, ?
+		WHERE (SELECT count(*) FROM samples WHERE at >= ? AND at < ?) < ? ON CONFLICT DO NOTHING`,
+		c.Conditions.RequestID, micros(at), len(c.Prompt)+len(c.Answer), string(conditions), c.FinishReason, c.Answer, c.Prompt,
+		micros(quarter), micros(quarter.Add(rollup.Width)), most))
 }
 
 // KeptCalls returns those in a filter's range, route, provider and model, oldest first and without their text.

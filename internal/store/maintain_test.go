@@ -44,7 +44,7 @@ func TestMaintain_CompactionChangesNoFigure(t *testing.T) {
 		}
 		check(t, s.Append(t.Context(), m.calls(8, monday, 2*rollup.Width, vary))) // to ClickHouse, another writer
 		before := figures(t, s)
-		check(t, s.Maintain(t.Context(), monday.Add(day), DefaultRetention))
+		check(t, s.Maintain(t.Context(), monday.Add(day), usualRetention))
 		wantSameFigures(t, figures(t, s), before)
 		wantCompacted(t, s)
 	}
@@ -52,8 +52,8 @@ func TestMaintain_CompactionChangesNoFigure(t *testing.T) {
 
 func TestMaintain_Expires(t *testing.T) {
 	m, now := newMaker(1), monday.Add(5*time.Minute)
-	oldest := now.Add(-DefaultRetention.Rollups).Truncate(rollup.Width)
-	cutoff := now.Add(-DefaultRetention.Records)
+	oldest := now.Add(-usualRetention.Rollups).Truncate(rollup.Width)
+	cutoff := now.Add(-usualRetention.Records)
 	kept, keptImport := m.call(cutoff), m.call(oldest.Add(-day), imported)
 	s := storeOf(t, kept, keptImport,
 		m.call(cutoff.Add(-time.Microsecond)), m.call(oldest), // only their rollups stay
@@ -63,7 +63,7 @@ func TestMaintain_Expires(t *testing.T) {
 	check(t, s.Maintain(t.Context(), now, Retention{}))
 	wantCalls(t, s, stepRecords+7)
 
-	check(t, expire(t, s, now, DefaultRetention))
+	check(t, expire(t, s, now, usualRetention))
 	if got := ids(collect(t, s.Records(t.Context(), RecordQuery{}))); len(got) != 2 || got[0] != keptImport.ID || got[1] != kept.ID {
 		t.Errorf("%d records are left, want the import and the one of 45 days ago", len(got))
 	}
@@ -90,7 +90,7 @@ func fileSize(t *testing.T, path string) int64 { return must(os.Stat(path))(t).S
 
 func TestMaintain_GivesSpaceBack(t *testing.T) {
 	s := storeOf(t, newMaker(1).calls(60, monday, day, bulky)...)
-	check(t, s.Maintain(t.Context(), monday.Add(100*day), DefaultRetention))
+	check(t, s.Maintain(t.Context(), monday.Add(100*day), usualRetention))
 	check(t, s.Close())
 	if size := fileSize(t, s.path); size > 3<<20 {
 		t.Errorf("the file has %d bytes after 12 MB expired", size)
@@ -145,7 +145,7 @@ func TestMaintain_BesideWritersAndReaders(t *testing.T) {
 	for i := range uint64(2) {
 		s, m := openIn(t, dir), newMaker(i)
 		repeat(func() error { return s.append(t.Context(), newBatch("same", m.calls(size, monday, time.Minute)), nil) })
-		repeat(func() error { return s.Maintain(t.Context(), monday, DefaultRetention) })
+		repeat(func() error { return s.Maintain(t.Context(), monday, usualRetention) })
 		var last int64
 		repeat(func() error {
 			var n int64

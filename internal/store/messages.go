@@ -76,11 +76,8 @@ func (s *Store) NextMessage(ctx context.Context, webhook string) (*Message, erro
 
 // UpdateMessage stores the state, tries and error of a message that was waiting.
 func (s *Store) UpdateMessage(ctx context.Context, m *Message) error {
-	return s.writeAlerts(ctx, func(tx *txn) error {
-		_, err := tx.exec(`UPDATE alert_messages SET state = ?, tries = ?, error = ? WHERE id = ? AND state = 'waiting'`,
-			string(m.State), m.Tries, sql.Null[string](m.Error), m.ID)
-		return err
-	})
+	return s.writeAlerts(ctx, executing(`UPDATE alert_messages SET state = ?, tries = ?, error = ? WHERE id = ? AND state = 'waiting'`,
+		string(m.State), m.Tries, sql.Null[string](m.Error), m.ID))
 }
 
 // DropMessages drops those that wait for any but the given webhooks, and counts them.

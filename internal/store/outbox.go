@@ -108,7 +108,7 @@ func (c *clickHouse) appendNew(ctx context.Context, b batch, invalid func(*Inval
 		known, err = c.db.Known(ctx, idsOf(all), ch.Stamp{})
 	}
 	if err == nil {
-		err = c.outbox.transact(ctx, func(tx *txn) error {
+		err = c.outbox.store.transactAlone(ctx, historyLock, func(tx *txn) error {
 			for _, e := range slices.DeleteFunc(all, func(e entry) bool { return known[e.ID] }) {
 				if isNew, err := post(tx, e, time.Time{}); err != nil {
 					return err
@@ -128,10 +128,6 @@ func (c *clickHouse) appendNew(ctx context.Context, b batch, invalid func(*Inval
 	return added, nil
 }
 
-func (o *outbox) transact(ctx context.Context, do func(*txn) error) error {
-	return o.store.inTurn(ctx, func() error { return o.store.transact(ctx, historyLock, do) })
-}
-
 // flush returns once all that was in the outbox has arrived.
 func (o *outbox) flush(ctx context.Context) error {
 	select {
@@ -143,7 +139,7 @@ func (o *outbox) flush(ctx context.Context) error {
 	db := o.store.clickHouse.db
 	for {
 		var p parcel
-		if err := o.transact(ctx, func(tx *txn) error { return o.seal(tx, &p) }); err != nil || len(p.texts) == 0 {
+		if err := o.store.transactAlone(ctx, historyLock, func(tx *txn) error { return o.seal(tx, &p) }); err != nil || len(p.texts) == 0 {
 			return err
 		}
 		all := p.entries()
@@ -152,7 +148,7 @@ func (o *outbox) flush(ctx context.Context) error {
 			err = tally{}.send(ctx, db, p.Stamp, all, known)
 		}
 		if err == nil {
-			err = o.transact(ctx, p.arrived)
+			err = o.store.transactAlone(ctx, historyLock, p.arrived)
 		}
 		if err != nil || p.last {
 			return err

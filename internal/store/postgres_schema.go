@@ -73,7 +73,7 @@ func (s *Store) applyMigrations(ctx context.Context, db *sql.DB) error {
 	}
 	version, err := s.checkVersion(ctx, tx)
 	if err == nil && version == 0 {
-		err = r.found(ctx, tx)
+		err = r.createSchema(ctx, tx)
 	}
 	for ; err == nil && version < latestVersion; version++ {
 		_, err = tx.ExecContext(ctx, forPostgres(scripts()[version])+fmt.Sprintf(`INSERT INTO migrations (version_id, is_applied) VALUES (%d, 1)`, version+1))
@@ -84,8 +84,8 @@ func (s *Store) applyMigrations(ctx context.Context, db *sql.DB) error {
 	return tx.Commit()
 }
 
-// found makes what precedes the first migration. A role that is given a schema needs no right to create one.
-func (r *remote) found(ctx context.Context, tx *sql.Tx) error {
+// createSchema makes what precedes the first migration. A role that is given a schema needs no right to create one.
+func (r *remote) createSchema(ctx context.Context, tx *sql.Tx) error {
 	var encoding string
 	var exists bool
 	err := tx.QueryRowContext(ctx, `SELECT current_setting('server_encoding'), EXISTS (SELECT 1 FROM pg_namespace WHERE nspname = ?)`,

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/store/ch"
 )
 
 // A Pruning says what is to go: what has expired by Now, and more if asked.
@@ -34,78 +36,104 @@ type Pruned struct {
 	ClockEvents     int64 `json:"clock_events"`
 }
 
-func (s *Store) doomed(p Pruning) (all, imports []expiry) {
-	all = s.expiries(p.Now, p.Retention)
+// cuts returns what p takes of history.
+func (p Pruning) cuts() (calls, imports ch.Cut) {
+	if p.Records > 0 {
+		calls.Records = p.Now.Add(-p.Records).UnixMicro()
+	}
+	if p.Rollups > 0 {
+		calls.Rollups = p.Now.Add(-p.Rollups).Add(-rollup.Width).Unix() + 1 // a quarter-hour goes once all of it is too old
+	}
 	end := int64(math.MaxInt64 / 1_000_000)
 	if !p.Before.IsZero() {
-		end = p.Before.Truncate(rollup.Width).Unix()
-		all = append(all, deletion("records", stepRecords, `imported = 0 AND at < ?`, p.Before.UnixMicro()))
+		calls.Records, end = max(calls.Records, p.Before.UnixMicro()), p.Before.Truncate(rollup.Width).Unix()
 	}
-	if p.Imports {
-		// Rollups go first. Records that an interruption leaves keep a second import from counting twice.
-		imports = []expiry{
-			deletion("rollups", stepBlocks, `imported = 1 AND quarter < ?`, end),
-			deletion("records", stepRecords, `imported = 1 AND at < ?`, end*1_000_000),
-		}
+	if imports.Imported = true; p.Imports {
+		imports.Rollups, imports.Records = end, end*1_000_000
 	}
-	return all, imports
+	return calls, imports
 }
 
 // Prunable counts what [Store.Prune] would take, and changes nothing.
-func (s *Store) Prunable(ctx context.Context, p Pruning) (n Pruned, _ error) {
-	all, imports := s.doomed(p)
-	var bodies, jobs []expiry
-	for _, e := range all {
-		switch e.condition {
-		case bodiesAreOld:
-			bodies = append(bodies, e)
-		case jobIsOld:
-			e.condition = `ended_at <> 0 AND ended_at < ? AND (expired = 1 OR set_id NOT IN ` + unread + `)` // once the bodies have gone
-			jobs = append(jobs, e)
+func (s *Store) Prunable(ctx context.Context, p Pruning) (Pruned, error) {
+	n, err := s.countExpired(ctx, p)
+	add := func(h history, cut ch.Cut, records, rollups *int64) {
+		if err == nil {
+			var calls, quarters int64
+			calls, quarters, err = h.count(ctx, cut)
+			*records, *rollups = *records+calls, *rollups+quarters
 		}
 	}
-	tables, err := s.tables(ctx) // an older format lacks some
-	for _, c := range []struct {
-		into        *int64
-		what, table string
-		from        []expiry
-	}{
-		{&n.Records, "*", "records", all}, {&n.Rollups, "DISTINCT quarter", "rollups", all},
-		{&n.ImportedRecords, "*", "records", imports}, {&n.ImportedRollups, "DISTINCT quarter", "rollups", imports},
-		{&n.JobBodies, "*", "jobs", bodies}, {&n.Jobs, "*", "jobs", jobs},
-		{&n.Files, "*", "files", all}, {&n.Samples, "*", "samples", all}, {&n.ClockEvents, "*", "clock_events", all},
-	} {
-		var conditions []string
-		var args []any
-		for _, e := range c.from {
-			if e.table == c.table {
-				conditions, args = append(conditions, e.condition), append(args, e.arg)
-			}
-		}
-		if err == nil && len(args) > 0 && slices.Contains(tables, c.table) {
-			query := `SELECT count(` + c.what + `) FROM ` + c.table + ` WHERE (` + strings.Join(conditions, `) OR (`) + `)`
-			err = s.reads.QueryRowContext(ctx, query, args...).Scan(c.into)
-		}
+	calls, imports := p.cuts()
+	for _, h := range s.histories() {
+		add(h, calls, &n.Records, &n.Rollups)
+		add(h, imports, &n.ImportedRecords, &n.ImportedRollups)
 	}
 	if err != nil {
 		return n, fmt.Errorf("read %s: %w", s.path, err)
 	}
-	if s.clickHouse != nil {
-		err = s.clickHouse.prunable(ctx, p, &n)
+	return n, nil
+}
+
+// countExpired counts all but history.
+func (s *Store) countExpired(ctx context.Context, p Pruning) (n Pruned, _ error) {
+	tables, err := s.tables(ctx) // an older format lacks some
+	counted := map[string]*int64{"jobs": &n.Jobs, "files": &n.Files, "samples": &n.Samples, "clock_events": &n.ClockEvents}
+	doomed := map[*int64][]expiry{}
+	for _, e := range s.expiries(p.Now, p.Retention) {
+		into := counted[e.table]
+		switch e.condition {
+		case bodiesAreOld:
+			into = &n.JobBodies
+		case jobIsOld:
+			e.condition = jobWillBeOld
+		}
+		if into != nil && slices.Contains(tables, e.table) {
+			doomed[into] = append(doomed[into], e)
+		}
+	}
+	for into, all := range doomed {
+		var conditions []string
+		var args []any
+		for _, e := range all {
+			conditions, args = append(conditions, e.condition), append(args, e.arg)
+		}
+		query := `SELECT count(*) FROM ` + all[0].table + ` WHERE (` + strings.Join(conditions, `) OR (`) + `)`
+		err = cmp.Or(err, s.reads.QueryRowContext(ctx, query, args...).Scan(into))
 	}
 	return n, err
 }
 
 // Prune removes what p says, in short transactions, and then does as [Store.Maintain] does.
 func (s *Store) Prune(ctx context.Context, p Pruning) error {
-	all, imports := s.doomed(p)
-	if err := s.expire(ctx, append(all, imports...)); err != nil {
+	if s.writes == nil {
+		return ErrReadOnly
+	}
+	err := s.expire(ctx, s.expiries(p.Now, p.Retention)) // a job takes two rounds: one for its bodies, and Maintain's for the rest
+	calls, imports := p.cuts()
+	for _, h := range s.histories() {
+		err = cmp.Or(err, h.remove(ctx, calls), h.remove(ctx, imports))
+	}
+	if err != nil {
 		return fmt.Errorf("prune %s: %w", s.path, err)
 	}
-	if s.clickHouse != nil && s.writes != nil {
-		if err := s.clickHouse.prune(ctx, p); err != nil {
-			return err
-		}
-	}
 	return s.Maintain(ctx, p.Now, p.Retention)
+}
+
+func (s ownTables) count(ctx context.Context, cut ch.Cut) (records, quarters int64, _ error) {
+	err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM records WHERE imported = ?1 AND at < ?2),
+		(SELECT count(DISTINCT quarter) FROM rollups WHERE imported = ?1 AND quarter < ?3)`, cut.Imported, cut.Records, cut.Rollups).Scan(&records, &quarters)
+	return records, quarters, err
+}
+
+// remove takes rollups first. Records that an interruption leaves keep a second import from counting twice.
+func (s ownTables) remove(ctx context.Context, cut ch.Cut) error {
+	half := `imported = 0`
+	if cut.Imported {
+		half = `imported = 1`
+	}
+	return s.expire(ctx, []expiry{
+		deletion("rollups", stepBlocks, half+` AND quarter < ?`, cut.Rollups),
+		deletion("records", stepRecords, half+` AND at < ?`, cut.Records),
+	})
 }

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 )
 
 // A scanner makes a value of the row at hand.
@@ -22,8 +24,8 @@ func gather[T any](tx *txn, scan scanner[T], query string, args ...any) (all []T
 	return all, err
 }
 
-// fetch returns all that a query of the jobs' tables yields. A store from before
-// them has none, since a reader does not migrate.
+// fetch returns all that a query yields outside a write. That is nothing if the format is from before
+// jobs, which a reader does not migrate, so those who read older tables ask the pool themselves.
 func fetch[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) (all []T, err error) {
 	err = s.visit(ctx, func(rows *sql.Rows) (bool, error) {
 		v, err := scan(rows)
@@ -83,4 +85,36 @@ func one[T any](all []T, err, missing error) (v T, _ error) {
 		return v, missing
 	}
 	return all[0], nil
+}
+
+func scanJSON[T any](rows *sql.Rows) (*T, error) {
+	var text []byte
+	v := new(T)
+	if err := rows.Scan(&text); err != nil {
+		return nil, err
+	}
+	return v, json.Unmarshal(text, v)
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+// timeInto scans what micros made.
+func timeInto(t *time.Time) sql.Scanner { return (*timeColumn)(t) }
+
+type timeColumn time.Time
+
+func (t *timeColumn) Scan(src any) error {
+	n, ok := src.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", src)
+	}
+	if *t = (timeColumn{}); n != 0 {
+		*t = timeColumn(time.UnixMicro(n).UTC())
+	}
+	return nil
 }

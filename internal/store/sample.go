@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -186,7 +187,7 @@ func (r *run) show(owed map[series]int64, visit Visitor) {
 }
 
 func compareSeries(a, b series) int {
-	return slices.Compare([]string{a.route, a.provider, a.model}, []string{b.route, b.provider, b.model})
+	return cmp.Or(cmp.Compare(a.route, b.route), cmp.Compare(a.provider, b.provider), cmp.Compare(a.model, b.model))
 }
 
 func (s ownTables) oldest(ctx context.Context) (int64, bool, error) {

@@ -34,11 +34,8 @@ func (s *Store) ScheduleRuns(ctx context.Context, name string, limit int) ([]Sch
 
 // SaveScheduleRun stores a run for good, unless another process has taken it further.
 func (s *Store) SaveScheduleRun(r ScheduleRun) error {
-	return s.writeDurably(func(tx *txn) error {
-		_, err := tx.exec(`INSERT INTO schedule_runs VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (name, date) DO UPDATE
-			SET stage = ?3, set_id = coalesce(nullif(?4, ''), schedule_runs.set_id), problem = ?5
-			WHERE schedule_runs.stage <= ?3 AND schedule_runs.stage < ?6`,
-			r.Name, r.Date, int64(r.Stage), r.Set, r.Problem, int64(RunEnded))
-		return err
-	})
+	return s.writeDurably(executing(`INSERT INTO schedule_runs VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (name, date) DO UPDATE
+		SET stage = ?3, set_id = coalesce(nullif(?4, ''), schedule_runs.set_id), problem = ?5
+		WHERE schedule_runs.stage <= ?3 AND schedule_runs.stage < ?6`,
+		r.Name, r.Date, int64(r.Stage), r.Set, r.Problem, int64(RunEnded)))
 }

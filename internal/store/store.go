@@ -221,3 +221,8 @@ func (s *Store) Close() error {
 	}
 	return err
 }
+
+// OpenFile is [OpenReadOnly] for a file of any name, such as a backup.
+func OpenFile(ctx context.Context, file string) (*Store, error) {
+	return open(ctx, file, (*Store).openToRead)
+}

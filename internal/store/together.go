@@ -11,12 +11,17 @@ import (
 )
 
 // A change is a write that may share its commit with others. Its func may be run
-// twice, and returns an error only if the database does.
+// twice, and returns only the database's error or a [refusal].
 type change struct {
 	do      func(*txn) error
 	durable bool
+	refused error // by its last run
 	done    chan error
 }
+
+// A refusal is how a change says no, before it has written anything. It fails that
+// change alone, whose caller gets the error inside, and not the commit that it shares.
+type refusal struct{ error }
 
 type changes struct {
 	mu      sync.Mutex
@@ -47,7 +52,7 @@ func (s *Store) share(do func(*txn) error, durable bool) (err error) {
 	if s.writes == nil {
 		return ErrReadOnly
 	}
-	c := &change{do, durable, make(chan error, 1)}
+	c := &change{do: do, durable: durable, done: make(chan error, 1)}
 	s.changes.add(c)
 	select {
 	case err = <-c.done:
@@ -59,7 +64,7 @@ func (s *Store) share(do func(*txn) error, durable bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("write to %s: %w", s.path, noRoom(err))
 	}
-	return nil
+	return c.refused
 }
 
 // commit tries each change alone if they fail together: a small one may fit where a large one does not.
@@ -94,7 +99,9 @@ func (s *Store) commitAll(ctx context.Context, all []*change) error {
 			}
 		}
 		for _, c := range all {
-			if err := c.do(tx); err != nil {
+			err := c.do(tx)
+			no, refused := errors.AsType[refusal](err)
+			if c.refused = no.error; err != nil && !refused {
 				return err
 			}
 		}

@@ -21,6 +21,19 @@ func (s *Store) inTurn(ctx context.Context, do func() error) error {
 	}
 }
 
+// transactAlone is [Store.transact] for a caller that has yet to take its turn.
+func (s *Store) transactAlone(ctx context.Context, l lock, do func(*txn) error) error {
+	return s.inTurn(ctx, func() error { return s.transact(ctx, l, do) })
+}
+
+// executing returns the work of a transaction that has one statement.
+func executing(query string, args ...any) func(*txn) error {
+	return func(tx *txn) error {
+		_, err := tx.exec(query, args...)
+		return err
+	}
+}
+
 // transact runs do in a transaction, which it commits unless do fails. The
 // caller holds the turn.
 func (s *Store) transact(ctx context.Context, l lock, do func(*txn) error) error {
@@ -81,10 +94,7 @@ func (t *txn) lockHistory() (err error) {
 // happened. It gives back what the caller would hold without knowing, and must be harmless otherwise.
 func (t *txn) ifInDoubt(query string, args ...any) {
 	if t.remote != nil {
-		t.amends = append(t.amends, func(next *txn) error {
-			_, err := next.exec(query, args...)
-			return err
-		})
+		t.amends = append(t.amends, executing(query, args...))
 	}
 }
 

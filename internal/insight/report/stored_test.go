@@ -85,7 +85,7 @@ func TestExpiredRecordsAreNamedAsTheCause(t *testing.T) {
 		r.Source = record.Live
 	}
 	db := storeOf(t, all)
-	must(db, db.Maintain(t.Context(), monday.AddDate(0, 0, 100), store.DefaultRetention))(t)
+	must(db, db.Maintain(t.Context(), monday.AddDate(0, 0, 100), store.Retention{Records: 45 * 24 * time.Hour}))(t)
 	r := runStored(t, db, noFilter, len(all))
 	equal(t, "calls", r.Series[0].Requests, int64(len(all)))
 	says(t, r, "Too little data", "The records of the oldest calls have expired")

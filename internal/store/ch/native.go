@@ -12,6 +12,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/hourgate/hourgate/internal/store/silence"
 )
 
 // An Engine runs SQL. Every value is an int64 or a string.
@@ -35,15 +37,8 @@ const (
 
 // native is the [Engine] of a server.
 type native struct {
-	pool   driver.Conn
-	major  atomic.Uint64 // of the server's version; 0 until it has been met
-	silent atomic.Pointer[silence]
-}
-
-// A silence is a connection that timed out. For as long again, no other is tried: each caller would wait in its turn.
-type silence struct {
-	err   error
-	until time.Time
+	pool  driver.Conn
+	major atomic.Uint64 // of the server's version; 0 until it has been met
 }
 
 // Dial returns an engine that connects when it is first used.
@@ -51,14 +46,14 @@ func (l *Location) Dial() (Engine, error) {
 	n, o := new(native), l.options
 	o.MaxOpenConns, o.MaxIdleConns, o.ReadTimeout, o.FreeBufOnConnRelease = maxConns, maxConns, answerLimit, true
 	o.Compression = &clickhouse.Compression{Method: clickhouse.CompressionLZ4}
+	silent := &silence.Memory{Limit: o.DialTimeout}
 	o.DialStrategy = func(ctx context.Context, _ int, o *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
-		if last := n.silent.Load(); last != nil && time.Now().Before(last.until) {
-			return clickhouse.DialResult{}, last.err
+		if err := silent.Err(); err != nil {
+			return clickhouse.DialResult{}, err
 		}
+		began := time.Now()
 		result, err := connect(ctx, *o, dial)
-		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
-			n.silent.Store(&silence{err, time.Now().Add(o.DialTimeout)})
-		}
+		silent.Note(began, err)
 		return result, err
 	}
 	var err error

@@ -106,7 +106,7 @@ func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(
 func (c *conn) Prepare(query string) (driver.Stmt, error) { return stmt{c, query}, nil }
 
 func (c *conn) ResetSession(ctx context.Context) error {
-	if c.server.silence() != nil { // or each idle connection would be waited for in turn
+	if c.server.silence.Err() != nil { // or each idle connection would be waited for in turn
 		return driver.ErrBadConn
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout) // it pings one that has been idle

@@ -14,11 +14,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/hourgate/hourgate/internal/store/silence"
 )
 
 const (
@@ -36,10 +37,10 @@ func IsURL(where string) bool {
 
 // A Server is a schema in a database.
 type Server struct {
-	Name   string // its URL with no user, password or settings
-	Schema string
-	config *pgx.ConnConfig
-	silent atomic.Pointer[silence]
+	Name    string // its URL with no user, password or settings
+	Schema  string
+	config  *pgx.ConnConfig
+	silence silence.Memory
 
 	probing  chan struct{} // held by whoever asks if the server still answers
 	probedAt time.Time
@@ -71,6 +72,7 @@ func Parse(url string) (*Server, error) {
 		s.Name += "?search_path=" + s.Schema
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	s.silence.Limit = config.ConnectTimeout
 	settings := config.RuntimeParams
 	// These tune libpq's own sockets, and the server would refuse them. Go keeps connections alive by itself.
 	for _, name := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "tcp_user_timeout", "sslcompression", "fallback_application_name"} {

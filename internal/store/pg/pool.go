@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
 // Pool returns up to conns connections, each made when it is first needed, and only once
@@ -36,12 +38,13 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 			return nil, err
 		}
 	}
-	if err := c.server.silence(); err != nil {
+	if err := c.server.silence.Err(); err != nil {
 		return nil, err
 	}
+	began := time.Now()
 	made, err := c.Connector.Connect(ctx)
 	if err != nil {
-		return nil, c.server.unreached(ctx, err)
+		return nil, c.server.unreached(began, err)
 	}
 	session := made.(*stdlib.Conn)
 	if err := c.server.checkPath(ctx, session.Conn()); err != nil {
@@ -54,12 +57,13 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 // checkPath keeps the tables out of another schema, where a pooler that drops settings would put them.
 // A pooler also accepts connections while its database is away, so this is the first real answer.
 func (s *Server) checkPath(ctx context.Context, session *pgx.Conn) error {
-	bounded, cancel := context.WithTimeout(ctx, s.config.ConnectTimeout)
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, s.config.ConnectTimeout)
 	defer cancel()
 	var path, role string
-	err := session.QueryRow(bounded, `SELECT current_setting('search_path'), current_user::text`, pgx.QueryExecModeExec).Scan(&path, &role)
+	err := session.QueryRow(ctx, `SELECT current_setting('search_path'), current_user::text`, pgx.QueryExecModeExec).Scan(&path, &role)
 	if err != nil {
-		return s.unreached(ctx, err)
+		return s.unreached(began, err)
 	}
 	first, _, _ := strings.Cut(path, ",")
 	if first = strings.Trim(first, `" `); first == s.Schema || first == "$user" && role == s.Schema {
@@ -69,56 +73,36 @@ func (s *Server) checkPath(ctx context.Context, session *pgx.Conn) error {
 		pgx.Identifier{role}.Sanitize(), s.Schema)
 }
 
-// A silence is a connection that timed out. For as long again, no other is tried: each caller would wait in its turn.
-type silence struct {
-	err   error
-	until time.Time
-}
-
-func (s *Server) silence() error {
-	if last := s.silent.Load(); last != nil && time.Now().Before(last.until) {
-		return last.err
-	}
-	return nil
-}
-
 // unreached returns the error of a connection that failed, and notes a silence.
-func (s *Server) unreached(ctx context.Context, err error) error {
+func (s *Server) unreached(began time.Time, err error) error {
 	err = connectError{err}
-	// The caller's own deadline says nothing of the server, and can end a dial before ctx is done.
-	deadline, bounded := ctx.Deadline()
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && (!bounded || time.Now().Before(deadline)) {
-		s.silent.Store(&silence{err, time.Now().Add(s.config.ConnectTimeout)})
-	}
+	s.silence.Note(began, err)
 	return err
 }
 
 // watch returns an error once the server does not even answer a new connection, or nil when ctx is done.
 func (s *Server) watch(ctx context.Context) error {
-	for {
+	for ctx.Err() == nil {
 		select {
 		case s.probing <- struct{}{}:
 		case <-ctx.Done():
 			return nil
 		}
-		if s.silence() == nil && time.Since(s.probedAt) >= s.config.ConnectTimeout {
+		if began := time.Now(); s.silence.Err() == nil && began.Sub(s.probedAt) >= s.config.ConnectTimeout {
 			if probe, err := pgconn.ConnectConfig(ctx, &s.config.Config); err != nil {
-				_ = s.unreached(ctx, err) // a refusal is an answer too
+				_ = s.unreached(began, err) // a refusal is an answer too
 			} else {
 				_ = probe.Close(ctx)
 			}
 			s.probedAt = time.Now()
 		}
 		<-s.probing
-		if err := s.silence(); err != nil {
+		if err := s.silence.Err(); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(s.config.ConnectTimeout):
-		case <-ctx.Done():
-			return nil
-		}
+		_ = pause.For(ctx, s.config.ConnectTimeout)
 	}
+	return nil
 }
 
 // A connectError is on one line. That of pgx has one for each address, with TLS and without.

@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"regexp"
@@ -95,10 +96,8 @@ func newRewritten(query string, kinds []kind) (_ *rewritten, err error) {
 		if found[0] == '\'' {
 			return found
 		}
-		n, unnumbered := strconv.Atoi(found[1:])
-		if unnumbered != nil {
-			n = last + 1
-		}
+		n, _ := strconv.Atoi(found[1:])
+		n = cmp.Or(n, last+1) // one with no number follows the highest so far
 		if last = max(last, n); n < 1 || n > len(kinds) {
 			err = fmt.Errorf("parameter %d has no argument", n)
 			return found
