@@ -17,6 +17,12 @@ type Provider struct {
 	NoUsageOption bool
 	// StatesCost is set if its usage holds the charge in dollars.
 	StatesCost bool
+	// Batch is set if it has the batch API of OpenAI or of Anthropic.
+	Batch bool
+	// CapField is the name of the output cap on Chat, if it takes only one whatever the model.
+	CapField string
+	// Example is a cheap model to show in a first request.
+	Example string
 }
 
 var (
@@ -29,15 +35,15 @@ func messagesAt(url string) map[record.Dialect]string {
 	return map[record.Dialect]string{record.Messages: url}
 }
 
-// Providers holds the well-known providers by name.
+// Providers holds the well-known providers by name. An entry here is all that a new one needs.
 var Providers = map[string]Provider{
 	"openai": {
 		BaseURL: "https://api.openai.com/v1", Speaks: openAIOnly,
-		KeyVariables: []string{"OPENAI_API_KEY"},
+		KeyVariables: []string{"OPENAI_API_KEY"}, Batch: true, Example: "gpt-5-mini",
 	},
 	"anthropic": {
 		BaseURL: "https://api.anthropic.com/v1", Speaks: []record.Dialect{record.Messages},
-		KeyVariables: []string{"ANTHROPIC_API_KEY"},
+		KeyVariables: []string{"ANTHROPIC_API_KEY"}, Batch: true,
 	},
 	"gemini": {
 		BaseURL: "https://generativelanguage.googleapis.com/v1beta", Speaks: []record.Dialect{record.Gemini},
@@ -64,7 +70,7 @@ var Providers = map[string]Provider{
 	},
 	"mistral": {
 		BaseURL: "https://api.mistral.ai/v1", Speaks: chatOnly,
-		KeyVariables: []string{"MISTRAL_API_KEY"}, NoUsageOption: true,
+		KeyVariables: []string{"MISTRAL_API_KEY"}, NoUsageOption: true, CapField: "max_tokens",
 	},
 	"xai": {
 		BaseURL: "https://api.x.ai/v1", Speaks: openAIOnly,

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
@@ -106,11 +107,9 @@ func RulesFor(kind, model string) Rules {
 		name = name[:max(0, strings.LastIndexAny(name, "-:@"))]
 		rules, known = builtinRules()[name]
 	}
-	if kind == "mistral" {
-		rules.CapField = "max_tokens"
-	}
+	host, wellKnown := Providers[kind]
+	rules.CapField = cmp.Or(host.CapField, rules.CapField)
 	// An open model's knobs are those of the server that runs it.
-	_, wellKnown := Providers[kind]
 	if wellKnown && kind != rules.Maker && slices.Contains([]string{"deepseek", "qwen"}, rules.Maker) {
 		return Rules{Thinking: Thinking{Returns: rules.Thinking.Returns}}
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // Efforts lists the levels of effort, from least to most.
-var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+var Efforts = []string{NoEffort, "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // Thinking says how a model's thinking is steered.
 type Thinking struct {
@@ -40,7 +40,7 @@ func (t *Thinking) TakesBudget() bool { return t.MaxBudget > 0 || t.BudgetField 
 
 // CanStop reports whether the model can answer without thinking.
 func (t *Thinking) CanStop() bool {
-	return t.Default == Unable || t.Switch != "" || slices.Contains(t.Efforts, "none")
+	return t.Default == Unable || t.Switch != "" || slices.Contains(t.Efforts, NoEffort)
 }
 
 // Nearest returns the model's effort that is closest to another, or "" if it
@@ -49,7 +49,7 @@ func (t *Thinking) Nearest(effort string) string {
 	want, best, least := slices.Index(Efforts, effort), "", len(Efforts)
 	for _, e := range t.Efforts {
 		at := slices.Index(Efforts, e)
-		if gap := max(at-want, want-at); gap <= least && (e != "none" || effort == "none") {
+		if gap := max(at-want, want-at); gap <= least && (e != NoEffort || effort == NoEffort) {
 			best, least = e, gap
 		}
 	}

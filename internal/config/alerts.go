@@ -60,9 +60,8 @@ func (c *Config) checkAlerts(src *source) {
 		src.fail("webhooks", "there are more than the limit of %d", maxWebhooks)
 	}
 	for name, w := range sorted(c.Webhooks) {
-		if !providerName.MatchString(name) { // it may be a misplaced URL, so it is not quoted
-			src.failAt(src.lines["webhooks."+name], "webhooks",
-				"a webhook's name is up to 64 letters, digits, dots, dashes and underscores, as in ops: {url: …}")
+		if !plainName.MatchString(name) { // it may be a misplaced URL, so it is not quoted
+			src.failAt(src.lines["webhooks."+name], "webhooks", "a webhook's name is "+nameRule+", as in ops: {url: …}")
 			delete(c.Webhooks, name)
 			continue
 		}
@@ -74,13 +73,13 @@ func (c *Config) checkAlerts(src *source) {
 
 func (c *Config) completeAlerts(src *source) {
 	a := &c.Alerts
-	unset := func(key string) bool { return src.lines["alerts."+key] == 0 }
+	unset := func(key string) bool { return !src.has("alerts." + key) }
 	if unset("to") {
 		a.To = slices.Collect(maps.Keys(c.Webhooks))
 	}
 	a.To = slices.Compact(slices.Sorted(slices.Values(a.To)))
 	for _, name := range a.To {
-		if _, known := c.Webhooks[name]; !known && providerName.MatchString(name) {
+		if _, known := c.Webhooks[name]; !known && plainName.MatchString(name) {
 			src.fail("alerts.to", "unknown webhook %q%s", name, Suggest(name, maps.Keys(c.Webhooks)))
 		} else if !known {
 			src.fail("alerts.to", "want names from under webhooks; a URL goes there")
@@ -115,7 +114,7 @@ func (w *Webhook) complete(src *source, path string) {
 		}
 	case w.Secret != "":
 		w.Key = []byte(w.Secret)
-	case src.lines[path+".secret"] > 0:
+	case src.has(path + ".secret"):
 		src.fail(path+".secret", "is empty; leave it out to send messages unsigned")
 	}
 }

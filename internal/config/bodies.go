@@ -1,19 +1,14 @@
 package config
 
-import (
-	"errors"
-	"strings"
-
-	"github.com/dustin/go-humanize"
-)
+import "errors"
 
 // A Memory is a number of bytes that may be more than any one thing's [Size].
 type Memory int64
 
 // UnmarshalText reads an amount of memory.
 func (m *Memory) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n < 1e6 || n > 1<<40 || strings.Contains(string(text), ",") {
+	n, ok := parseBytes(text, 1e6, 1<<40)
+	if !ok {
 		return errors.New("want a size from 1MB to 1TiB, such as 2GiB")
 	}
 	*m = Memory(n)

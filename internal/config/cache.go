@@ -43,21 +43,21 @@ func (p *Prewarm) UnmarshalText(text []byte) error {
 }
 
 func (p *Prewarm) check(src *source, path string) {
-	hasKeys := src.lines[path+".daily_usd"]+src.lines[path+".second_usd"]+src.lines[path+".penalty"] > 0
+	hasKeys := src.has(path+".daily_usd") || src.has(path+".second_usd") || src.has(path+".penalty")
 	if p.On = p.On || hasKeys && !p.off; !p.On {
-		if !p.off && src.lines[path] > 0 {
+		if !p.off && src.has(path) {
 			src.fail(path, wantPrewarm)
 		}
 		return
 	}
-	if src.lines[path+".daily_usd"] > 0 && p.DailyUSD == 0 {
+	if src.has(path+".daily_usd") && p.DailyUSD == 0 {
 		src.fail(path+".daily_usd", "a cap of 0 allows nothing; write `prewarm: false` to stop warm-ups")
 	}
 	p.DailyUSD = cmp.Or(p.DailyUSD, 5)
-	if src.lines[path+".second_usd"] == 0 {
+	if !src.has(path + ".second_usd") {
 		p.SecondUSD = 0.01
 	}
-	if src.lines[path+".penalty"] == 0 {
+	if !src.has(path + ".penalty") {
 		p.Penalty = Duration(100 * time.Millisecond)
 	} else if p.Penalty > Duration(time.Minute) {
 		src.fail(path+".penalty", "want a duration of up to 1m")

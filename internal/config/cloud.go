@@ -104,7 +104,7 @@ func (p *Provider) completeCloud(src *source, path string, cloud catalog.Cloud) 
 }
 
 func (p *Provider) completeAuth(src *source, path string, cloud catalog.Cloud) {
-	given := p.APIKey != "" || src.lines[path+".api_key"] > 0
+	given := p.APIKey != "" || src.has(path+".api_key")
 	if p.Auth == cloud.Identity {
 		if given {
 			src.fail(path+".api_key", "is not used with `auth: %s`; leave one of the two out", p.Auth)

@@ -9,7 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"reflect"
+	"slices"
 )
 
 // Defaults.
@@ -91,6 +92,34 @@ type Options struct {
 	Retention bool
 }
 
+// wants reports whether a key of a struct is to be read.
+func (o *Options) wants(in reflect.Type, key string) bool {
+	if !o.StoreOnly {
+		return true
+	}
+	among := func(keys ...string) bool { return slices.Contains(keys, key) }
+	switch in {
+	case reflect.TypeFor[Config]():
+		return among("data", "store", "timezone") ||
+			o.Objectives && among("providers", "routes", "models", "currencies", "promises") ||
+			o.Jobs && among("jobs", "max_body", "schedules", "keys", "webhooks") ||
+			o.Allowances && among("keys") ||
+			o.Clock && among("clock") ||
+			o.Retention && among("retention", "jobs", "samples")
+	case reflect.TypeFor[Samples]():
+		return among("keep")
+	case reflect.TypeFor[Key]():
+		return o.Allowances && among("rate", "tokens", "spend_usd")
+	case reflect.TypeFor[Webhook]():
+		return among("format")
+	case reflect.TypeFor[Schedule]():
+		return !among("file", "output", "url", "model") // which may use the server's variables
+	case reflect.TypeFor[Provider]():
+		return among("kind", "timezone") // which its prices follow; the rest may be secret
+	}
+	return true
+}
+
 // Load reads and checks the config that o names.
 func Load(o Options) (*Config, error) {
 	file := cmp.Or(o.File, DefaultFile)
@@ -143,10 +172,7 @@ func Parse(text []byte, o Options) (*Config, error) {
 	if src.decode(text, c); src.err() != nil {
 		return nil, src.err()
 	}
-	if c.Data != "" && !filepath.IsAbs(c.Data) {
-		c.Data = filepath.Join(filepath.Dir(o.File), c.Data)
-	}
-	c.Data = cmp.Or(o.Data, c.Data, DefaultData)
+	c.Data = cmp.Or(o.Data, src.beside(c.Data), DefaultData)
 	c.Listen = cmp.Or(o.Listen, c.Listen, DefaultListen)
 	if c.Timezone.Location == nil {
 		c.Timezone = localZone(o.Env)
@@ -179,4 +205,21 @@ func Parse(text []byte, o Options) (*Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// Warnings lists what is valid but unlikely to be meant.
+func (c *Config) Warnings() []string {
+	warnings := []string{}
+	for name, p := range sorted(c.Providers) {
+		if !c.unlisted && p.Credential == OwnKey && p.KeyVariable != "" && p.APIKey == "" {
+			warnings = append(warnings, fmt.Sprintf("provider %q has no key: set %s, or give it an api_key", name, p.KeyVariable))
+		}
+	}
+	for _, more := range []func() []string{c.sameAsWarnings, c.currencyWarnings, c.timerWarnings, c.deadlineWarnings, c.sampleWarnings, c.keyWarnings} {
+		warnings = append(warnings, more()...)
+	}
+	if len(c.Keys) > 0 && c.AdminToken == "" {
+		warnings = append(warnings, "there are keys but no admin_token, so anyone on this machine can open the dashboard")
+	}
+	return warnings
 }

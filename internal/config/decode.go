@@ -9,7 +9,6 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -184,25 +183,6 @@ func (w *walker) member(key, n *yaml.Node, v reflect.Value, parent string) {
 	case w.wants(v.Type(), key.Value):
 		w.value(n, v.FieldByIndex(index), path)
 	}
-}
-
-// wants reports whether a key of a struct is to be read.
-func (o *Options) wants(in reflect.Type, key string) bool {
-	switch {
-	case o.StoreOnly && in == reflect.TypeFor[Config]():
-		return key == "data" || key == "store" || key == "timezone" || o.Objectives && slices.Contains([]string{"providers", "routes", "models", "currencies", "promises"}, key) ||
-			o.Jobs && slices.Contains([]string{"jobs", "max_body", "schedules", "keys", "webhooks"}, key) || o.Clock && key == "clock" ||
-			o.Allowances && key == "keys" || o.Retention && slices.Contains([]string{"retention", "jobs", "samples"}, key)
-	case o.StoreOnly && in == reflect.TypeFor[Samples]():
-		return key == "keep"
-	case o.StoreOnly && (in == reflect.TypeFor[Key]() || in == reflect.TypeFor[Webhook]()):
-		return key == "format" || o.Allowances && (key == "rate" || key == "tokens" || key == "spend_usd")
-	case o.StoreOnly && in == reflect.TypeFor[Schedule]():
-		return !slices.Contains([]string{"file", "output", "url", "model"}, key) // which may use the server's variables
-	case o.StoreOnly && in == reflect.TypeFor[Provider]():
-		return key == "kind" || key == "timezone" // which its prices follow; the rest may be secret
-	}
-	return true
 }
 
 func fieldsOf(t reflect.Type) map[string][]int {

@@ -64,7 +64,7 @@ var wellKnownHops = map[HopKind]struct {
 
 // UnmarshalText reads a well-known name.
 func (k *HopKind) UnmarshalText(text []byte) error {
-	name := HopKind(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(string(text))))
+	name := HopKind(keyword(string(text)))
 	if _, known := wellKnownHops[name]; !known {
 		return fmt.Errorf("unknown hop %q%s (write one of your own as {name: proxy, idle: 60s})", text, Suggest(string(name), hopKinds))
 	}

@@ -49,7 +49,7 @@ func (c *Config) checkJobs(src *source) {
 			src.fail("jobs.notify", "%v", err)
 		}
 	}
-	if src.lines["jobs.notify"] == 0 {
+	if !src.has("jobs.notify") {
 		for name := range sorted(c.Webhooks) {
 			if c.CheckJobWebhook(name) == nil {
 				j.Notify = append(j.Notify, name)
@@ -62,7 +62,7 @@ func (c *Config) checkJobs(src *source) {
 // keepReceivers notes which webhooks sign their messages, in a load that reads no secret.
 func (c *Config) keepReceivers(src *source) {
 	for name, w := range c.Webhooks {
-		if w.Format = WebhookFormat(strings.ToLower(string(w.Format))); src.lines["webhooks."+name+".secret"] > 0 {
+		if w.Format = WebhookFormat(strings.ToLower(string(w.Format))); src.has("webhooks." + name + ".secret") {
 			w.Key = []byte{}
 		}
 		c.Webhooks[name] = w

@@ -90,6 +90,7 @@ func (m *Model) checkRules(src *source, path string) {
 	if t.MaxBudget > 0 && t.MinBudget > t.MaxBudget {
 		src.fail(path+".thinking.min_budget", "is above max_budget")
 	}
+	t.DefaultEffort, t.OffUpTo = strings.ToLower(t.DefaultEffort), strings.ToLower(t.OffUpTo)
 	for i, effort := range t.Efforts {
 		t.Efforts[i] = strings.ToLower(effort)
 	}
@@ -109,11 +110,8 @@ func (c *Config) Original(t Target) Target { return cmp.Or(c.Models[t.String()].
 // Rules returns what t's model accepts: the catalogue's rules for it or for the
 // model that it is the same as, and over those what the config says of either.
 func (c *Config) Rules(t Target) catalog.Rules {
-	kind, original := t.Provider, c.Original(t)
-	if p := c.Providers[t.Provider]; p != nil {
-		kind = p.Kind
-	}
-	rules := catalog.RulesFor(kind, original.Model)
+	original := c.Original(t)
+	rules := catalog.RulesFor(c.kindOf(t.Provider), original.Model)
 	c.Models[original.String()].override(&rules)
 	c.Models[t.String()].override(&rules)
 	return rules

@@ -3,8 +3,6 @@ package config
 import (
 	"cmp"
 	"net/url"
-
-	"golang.org/x/net/http/httpguts"
 )
 
 // Observe configures telemetry.
@@ -37,11 +35,7 @@ func (c *Config) checkObserve(src *source) {
 	if t.Sample == nil {
 		t.Sample = new(Share(1))
 	}
-	for name, value := range sorted(t.Headers) {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			src.fail("observe.traces.headers."+name, "not a valid HTTP header")
-		}
-	}
+	checkHeaders(src, "observe.traces.headers", t.Headers)
 
 	const path, example = "observe.traces.endpoint", "http://127.0.0.1:4318"
 	switch u, ok := parseHTTP(t.Endpoint); {

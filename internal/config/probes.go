@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -35,7 +34,7 @@ const (
 
 func (c *Config) checkProbes(src *source) {
 	p := &c.Probes
-	if p.Enabled = cmp.Or(p.Enabled, new(src.lines["probes"] > 0)); !p.On() {
+	if p.Enabled = cmp.Or(p.Enabled, new(src.has("probes"))); !p.On() {
 		return
 	}
 	for _, n := range []struct {
@@ -47,13 +46,13 @@ func (c *Config) checkProbes(src *source) {
 		{"probes.prefix_tokens", &p.PrefixTokens, 4200, 100, 100_000},
 		{"probes.max_tokens", &p.MaxTokens, 1024, 16, 32_000},
 	} {
-		if src.lines[n.key] == 0 {
+		if !src.has(n.key) {
 			*n.value = n.usual
 		} else if *n.value < n.low || *n.value > n.high {
 			src.fail(n.key, "want a number from %d to %d", n.low, n.high)
 		}
 	}
-	if src.lines["probes.timeout"] == 0 {
+	if !src.has("probes.timeout") {
 		p.Timeout = Duration(2 * time.Minute)
 	} else if limit := time.Duration(p.Timeout); limit < time.Second || limit > 15*time.Minute {
 		src.fail("probes.timeout", "want a duration from 1s to 15m")
@@ -66,9 +65,9 @@ func (c *Config) checkProbes(src *source) {
 func (p *Probes) checkCaps(src *source) {
 	const zero = "a cap of 0 allows nothing; write `enabled: false` to stop probes"
 	switch {
-	case src.lines["probes.daily_usd"] > 0 && p.DailyUSD == 0:
+	case src.has("probes.daily_usd") && p.DailyUSD == 0:
 		src.fail("probes.daily_usd", zero)
-	case src.lines["probes.daily_tokens"] > 0 && p.DailyTokens == 0:
+	case src.has("probes.daily_tokens") && p.DailyTokens == 0:
 		src.fail("probes.daily_tokens", zero)
 	case p.DailyUSD == 0 && p.DailyTokens == 0:
 		src.fail("probes", "probes cost money, so they need a cap: set daily_usd, daily_tokens or both")
@@ -81,8 +80,8 @@ func (p *Probes) checkPrompts(src *source) {
 	}
 	for name, text := range sorted(p.Prompts) {
 		switch path := "probes.prompts." + name; {
-		case !providerName.MatchString(name):
-			src.fail(path, "a prompt's name is up to 64 letters, digits, dots, dashes and underscores")
+		case !plainName.MatchString(name):
+			src.fail(path, "a prompt's name is "+nameRule)
 		case text == "" || len(text) > maxProbePrompt:
 			src.fail(path, "want a prompt of 1 to %d bytes", maxProbePrompt)
 		}
@@ -92,11 +91,11 @@ func (p *Probes) checkPrompts(src *source) {
 func (c *Config) checkProbeTargets(src *source) {
 	const path = "probes.targets"
 	p := &c.Probes
-	if src.lines[path] == 0 {
+	if !src.has(path) {
 		for _, r := range c.Routes {
 			p.Targets = append(p.Targets, r.All()...)
 		}
-		p.Targets = slices.DeleteFunc(p.Targets, func(t Target) bool { return strings.Contains(strings.ToLower(t.Model), "embed") })
+		p.Targets = slices.DeleteFunc(p.Targets, Target.embeds)
 	}
 	slices.SortFunc(p.Targets, func(a, b Target) int { return cmp.Compare(a.String(), b.String()) })
 	if p.Targets = slices.Compact(p.Targets); len(p.Targets) == 0 || len(p.Targets) > maxProbeTargets {
@@ -105,7 +104,7 @@ func (c *Config) checkProbeTargets(src *source) {
 	for _, t := range p.Targets {
 		switch provider, price := c.Providers[t.Provider], c.Price(t); {
 		case provider == nil:
-			if src.lines[path] > 0 { // a route's is reported there
+			if src.has(path) { // a route's is reported there
 				c.checkProviderName(src, path, t.Provider)
 			}
 		case provider.Credential == ClientKey:

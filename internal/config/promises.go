@@ -78,17 +78,17 @@ func (c *Config) checkPromises(src *source) {
 			src.fail(path, `want a provider, provider/model, "*/model" or "*"`)
 		}
 		for name, list := range sorted(p.lists()) {
-			checkAllowed(src, path+"."+name, *list)
+			checkPromisedValues(src, path+"."+name, *list)
 		}
 		for name, limit := range map[string]float64{"max_first_token": float64(p.MaxFirstToken), "min_tokens_per_s": p.MinTokensPerS} {
-			if src.lines[path+"."+name] > 0 && limit == 0 {
+			if src.has(path+"."+name) && limit == 0 {
 				src.fail(path+"."+name, "must be above 0")
 			}
 		}
 	}
 }
 
-func checkAllowed(src *source, path string, list []string) {
+func checkPromisedValues(src *source, path string, list []string) {
 	for i, value := range list {
 		switch strings.ToLower(value) {
 		case Stable:
@@ -98,7 +98,7 @@ func checkAllowed(src *source, path string, list []string) {
 		}
 	}
 	switch {
-	case src.lines[path] > 0 && (len(list) == 0 || slices.Contains(list, "")):
+	case src.has(path) && (len(list) == 0 || slices.Contains(list, "")):
 		src.fail(path, "is empty; write `stable`, or list the values allowed")
 	case len(list) > 1 && slices.Contains(list, Stable):
 		src.fail(path, "`stable` allows one value, so it cannot stand in a list of others")

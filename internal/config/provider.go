@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"net"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -59,8 +56,6 @@ const (
 	ClientFirst                   // the client's if it sent one, else APIKey
 )
 
-var providerName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
-
 func (c *Config) completeProviders(src *source) {
 	if c.unlisted = len(c.Providers) == 0; c.unlisted {
 		c.Providers = map[string]*Provider{}
@@ -95,30 +90,17 @@ func (c *Config) keepKinds() {
 	}
 }
 
-// isOwn reports whether u leads to the address on which Hourgate listens.
-func (c *Config) isOwn(u *url.URL) bool {
-	host, port, _ := net.SplitHostPort(c.Listen) // checkAccess reports a bad one
-	unspecified := func(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }
-	alias := func(host string) string {
-		if unspecified(host) || strings.EqualFold(host, "localhost") {
-			return "127.0.0.1"
-		}
-		return strings.ToLower(host)
-	}
-	return u.Port() == port && (alias(u.Hostname()) == alias(host) || unspecified(host) && IsLoopback(u.Hostname()))
-}
-
 // The calls that may wait for a provider's slots.
 const defaultQueue, maxQueue = 4096, 65536
 
 func (p *Provider) complete(src *source, path string) {
-	if src.lines[path+".max_queue"] == 0 {
+	if !src.has(path + ".max_queue") {
 		p.MaxQueue = defaultQueue
 	} else if p.MaxQueue > maxQueue || p.MaxConcurrent == 0 {
 		src.fail(path+".max_queue", "want up to %d, and max_concurrent beside it", maxQueue)
 	}
-	if !providerName.MatchString(p.Name) {
-		src.fail(path, "a provider's name is up to 64 letters, digits, dots, dashes and underscores")
+	if !plainName.MatchString(p.Name) {
+		src.fail(path, "a provider's name is "+nameRule)
 	}
 	if !p.completeKind(src, path) {
 		return
@@ -133,7 +115,7 @@ func (p *Provider) complete(src *source, path string) {
 		p.StreamUsage = new(!known.NoUsageOption)
 	}
 	if p.Batch == nil {
-		p.Batch = new(p.Kind == "openai" || p.Kind == "anthropic")
+		p.Batch = new(known.Batch)
 	} else if *p.Batch && p.IsCloud() {
 		src.fail(path+".batch", "only the batch APIs of OpenAI and Anthropic, and servers that copy them, can be used")
 	}
@@ -143,18 +125,17 @@ func (p *Provider) complete(src *source, path string) {
 		p.completeKey(src, path+".api_key", known)
 		p.completeURLs(src, path, known)
 	}
-	for name, value := range sorted(p.Headers) {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			src.fail(path+".headers."+name, "not a valid HTTP header")
-		}
-	}
+	checkHeaders(src, path+".headers", p.Headers)
+}
+
+func allKinds() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(catalog.Providers)), slices.Sorted(maps.Keys(catalog.Clouds)))
 }
 
 // completeKind reports whether p is of a known kind, or can do without one. With a
 // base_url, a cloud's name alone says nothing: each also has plain APIs.
 func (p *Provider) completeKind(src *source, path string) bool {
-	kinds := slices.AppendSeq(slices.Collect(maps.Keys(catalog.Providers)), maps.Keys(catalog.Clouds))
-	kind := strings.ToLower(cmp.Or(p.Kind, p.Name))
+	kinds, kind := allKinds(), strings.ToLower(cmp.Or(p.Kind, p.Name))
 	_, isCloud := catalog.Clouds[kind]
 	switch {
 	case slices.Contains(kinds, kind) && (!isCloud || p.Kind != "" || p.BaseURL == ""):
@@ -182,7 +163,7 @@ func (p *Provider) completeKey(src *source, path string, known catalog.Provider)
 	}
 	// An api_key that is set but empty must not fall back on another's secret.
 	for _, name := range known.KeyVariables {
-		if key, set := src.Env(name); set && p.APIKey == "" && src.lines[path] == 0 {
+		if key, set := src.Env(name); set && p.APIKey == "" && !src.has(path) {
 			p.APIKey = strings.TrimSpace(key)
 		}
 	}
@@ -230,17 +211,6 @@ func (p *Provider) completeURLs(src *source, path string, known catalog.Provider
 	}
 }
 
-// parseHTTP reports whether text is a URL that can be dialled. It has no error,
-// since one would quote the URL, which may be a secret.
-func parseHTTP(text string) (*url.URL, bool) {
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, false
-	}
-	port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16)
-	return u, err == nil && port > 0
-}
-
 func parseBase(text string) (*url.URL, error) {
 	u, ok := parseHTTP(text)
 	if !ok {
@@ -256,4 +226,15 @@ func parseBase(text string) (*url.URL, error) {
 		}
 	}
 	return u, nil
+}
+
+func (c *Config) checkProviderName(src *source, path, name string) {
+	if c.Providers[name] != nil {
+		return
+	}
+	if _, known := catalog.Providers[name]; known {
+		src.fail(path, "provider %q is not listed; add `%s: {}` under providers", name, name)
+		return
+	}
+	src.fail(path, "unknown provider %q%s", name, Suggest(name, maps.Keys(c.Providers)))
 }

@@ -110,7 +110,7 @@ func (c *Config) checkRoutes(src *source) {
 			}
 			patterns[pattern] = name
 		}
-		if src.lines[path+".max_attempts"] > 0 && (r.MaxAttempts < 1 || r.MaxAttempts > maxAttempts) {
+		if src.has(path+".max_attempts") && (r.MaxAttempts < 1 || r.MaxAttempts > maxAttempts) {
 			src.fail(path+".max_attempts", "want from 1 to %d", maxAttempts)
 		}
 		r.Cache.Prewarm.check(src, path+".cache.prewarm")

@@ -21,7 +21,7 @@ func defaultSamples() Samples { return Samples{PerDay: 480, MaxBytes: 64 << 10, 
 
 func (c *Config) checkSamples(src *source) {
 	s := &c.Samples
-	if src.lines["samples"] > 0 && src.lines["samples.share"] == 0 {
+	if src.has("samples") && !src.has("samples.share") {
 		src.fail("samples", "needs a share of calls, such as `share: 1%%`")
 	}
 	if s.PerDay < 24 || s.PerDay > 100_000 {

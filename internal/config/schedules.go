@@ -69,8 +69,8 @@ func (c *Config) checkSchedules(src *source) {
 	for name, s := range sorted(c.Schedules) {
 		path := "schedules." + name
 		switch {
-		case !providerName.MatchString(name):
-			src.fail(path, "a schedule's name is up to 64 letters, digits, dots, dashes and underscores")
+		case !plainName.MatchString(name):
+			src.fail(path, "a schedule's name is "+nameRule)
 		case s == nil || s.ReadyBy == nil || s.File == "" && !src.StoreOnly:
 			src.fail(path, `want a file and its times, such as {file: digest.jsonl, after: "18:00", ready_by: "12:00"}`)
 		default:
@@ -86,7 +86,7 @@ func (c *Config) checkSchedules(src *source) {
 
 func (s *Schedule) checkTimes(src *source, path string) {
 	switch window := time.Duration(s.Window); {
-	case (s.After == nil) == (src.lines[path+".window"] == 0):
+	case (s.After != nil) == src.has(path+".window"):
 		src.fail(path, `say when the file is read, with one of after: "18:00" and window: 12h`)
 	case s.After == nil && (window < MinWindow || window > MaxWindow):
 		src.fail(path+".window", "want from 15m to 7d")
@@ -110,9 +110,7 @@ func (c *Config) completeSchedule(src *source, path string, s *Schedule) {
 		if strings.ContainsAny(strings.ReplaceAll(*file, "{date}", ""), "{}") {
 			src.fail(path+"."+key, "only {date} is filled in")
 		}
-		if *file != "" && !filepath.IsAbs(*file) {
-			*file = filepath.Join(filepath.Dir(c.File), *file)
-		}
+		*file = src.beside(*file)
 	}
 	if s.Output != "" && filepath.Clean(s.Output) == filepath.Clean(s.File) {
 		src.fail(path+".output", "would replace the file of jobs")
@@ -123,6 +121,7 @@ func (c *Config) completeSchedule(src *source, path string, s *Schedule) {
 	if err := c.CheckJobWebhook(s.Webhook); err != nil && s.Webhook != "" {
 		src.fail(path+".webhook", "%v", err)
 	}
+	s.Lane = record.Lane(keyword(string(s.Lane)))
 	if s.Lane != "" && !slices.Contains(record.Lanes, s.Lane) {
 		src.fail(path+".lane", "choose from now, off_peak, batch")
 	}

@@ -30,3 +30,16 @@ func TestSchedules_Faults(t *testing.T) {
 		}
 	}
 }
+
+func TestChoices_AreSpeltAsFreelyAsTheSchemaAllows(t *testing.T) {
+	c, err := Parse([]byte(`
+schedules: {s: {file: f, ready_by: 12:00, window: 1h, lane: Off-Peak}}
+models: {openai/m: {thinking: {efforts: [Low, High], default_effort: High, off_up_to: LOW}}}
+`), Options{File: "h.yaml", Env: func(string) (string, bool) { return "", false }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if lane, k := c.Schedules["s"].Lane, c.Models["openai/m"].Thinking; lane != "off_peak" || k.DefaultEffort != "high" || k.OffUpTo != "low" {
+		t.Errorf("got the lane %q, and %+v", lane, k)
+	}
+}

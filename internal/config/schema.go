@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,8 +67,8 @@ func Schema() ([]byte, error) {
 	}
 	root := s.object(reflect.TypeFor[Config]())
 	root.Draft, root.Title, root.Definitions = "http://json-schema.org/draft-07/schema#", "Hourgate's config", s.defined
-	for owner, unused := range sorted(s.notes) {
-		for key := range sorted(unused) {
+	for owner, notes := range sorted(s.notes) {
+		for key := range sorted(notes) {
 			if !slices.Contains(s.noted, owner+"."+key) {
 				s.fail("schema_keys.yaml describes %s.%s, which is no key", owner, key)
 			}
@@ -100,7 +101,7 @@ func (s *schemaWriter) value(t reflect.Type, n note) *shape {
 		return s.value(t.Elem(), n)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[textOrKeys]()):
 		return &shape{AnyOf: []*shape{s.form(cmp.Or(n.Form, t.Name())), s.define(t.Name(), s.object(t))}}
-	case reflect.PointerTo(t).Implements(textType):
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return s.form(t.Name())
 	case kind == reflect.Struct:
 		return s.define(t.Name(), s.object(t))

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"encoding"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,8 +8,6 @@ import (
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/record"
 )
-
-var textType = reflect.TypeFor[encoding.TextUnmarshaler]()
 
 // The patterns keep to what JavaScript and Go read alike.
 const (
@@ -68,7 +63,7 @@ func forms() map[string]*shape {
 		"Effort":        choice(catalog.Efforts...),
 		"Habit":         choice(catalog.Thinks, catalog.Answers, catalog.Unable),
 		"HopKind":       choice(slices.Sorted(hopKinds)...),
-		"Kind":          choice(slices.Concat(slices.Sorted(maps.Keys(catalog.Providers)), slices.Sorted(maps.Keys(catalog.Clouds)))...),
+		"Kind":          choice(allKinds()...),
 		"Lane":          choice(record.Lanes...),
 		"LogFormat":     choice("text", "json"),
 		"LogLevel":      choice("debug", "info", "warn", "warning", "error"),

@@ -147,7 +147,7 @@ func (c *Config) checkSLOs(src *source) {
 	for name, r := range sorted(c.Routes) {
 		path := "routes." + name + ".slo"
 		if r.SLO == nil || *r.SLO == (SLO{}) {
-			if src.lines[path] > 0 {
+			if src.has(path) {
 				src.fail(path, "is empty; give a target or a limit, such as {target: 95%%, first_answer: 2s}")
 			}
 			continue

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,10 +34,21 @@ func newSource(o Options) *source {
 	return &source{Options: o, lines: map[string]int{}, blank: map[string]bool{}}
 }
 
+// has reports whether the file has a key, even one with no value.
+func (s *source) has(path string) bool { return s.lines[path] > 0 }
+
+// beside makes a path in the file relative to the file's directory.
+func (s *source) beside(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(s.File), path)
+}
+
 // fail notes a fault at path, on the line of its nearest key in the file.
 func (s *source) fail(path, format string, args ...any) {
 	known := path
-	for s.lines[known] == 0 && known != "" {
+	for !s.has(known) && known != "" {
 		known = known[:max(0, strings.LastIndexByte(known, '.'))]
 	}
 	s.failAt(s.lines[known], path, fmt.Sprintf(format, args...))

@@ -21,10 +21,10 @@ func (c *Config) StoreAt() address.Address {
 func (c *Config) checkStore(src *source) {
 	// An empty one, as from a variable, must not quietly give each replica a store of its own.
 	scheme, _, found := strings.Cut(c.Store.URL, "://")
-	if src.lines["store.url"] > 0 && (!found || scheme != "postgres" && scheme != "postgresql") {
+	if src.has("store.url") && (!found || scheme != "postgres" && scheme != "postgresql") {
 		src.fail("store.url", "want a URL like postgres://USER:PASSWORD@HOST:5432/DATABASE; for SQLite, leave it out and set data")
 	}
-	if src.lines["store.records"] > 0 && !strings.HasPrefix(c.Store.Records, "clickhouse://") {
+	if src.has("store.records") && !strings.HasPrefix(c.Store.Records, "clickhouse://") {
 		src.fail("store.records", "want a URL like clickhouse://USER:PASSWORD@HOST:9000/DATABASE; to keep records with the rest, leave it out")
 	}
 }

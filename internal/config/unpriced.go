@@ -70,7 +70,7 @@ func (c *Config) keyWarnings() (warnings []string) {
 
 // lacksPrice takes a model with no output rate for one that embeds, if its name says so.
 func (c *Config) lacksPrice(t Target) bool {
-	_, unpriced := c.Unpriced([]Target{t}, !strings.Contains(strings.ToLower(t.Model), "embed"))
+	_, unpriced := c.Unpriced([]Target{t}, !t.embeds())
 	return unpriced
 }
 

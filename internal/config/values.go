@@ -1,8 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"net/url"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/xhit/go-str2duration/v2"
+	"golang.org/x/net/http/httpguts"
 )
 
 // A Duration is written as Go writes one, with d and w as further units.
@@ -38,12 +42,18 @@ type Size int64
 
 // UnmarshalText reads a size.
 func (s *Size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n < 1000 || n > 1<<30 || strings.Contains(string(text), ",") {
+	n, ok := parseBytes(text, 1000, 1<<30)
+	if !ok {
 		return errors.New("want a size from 1KB to 1GiB, such as 32MB")
 	}
 	*s = Size(n)
 	return nil
+}
+
+// parseBytes refuses a comma, which the library would take for a mark of thousands.
+func parseBytes(text []byte, least, most uint64) (uint64, bool) {
+	n, err := humanize.ParseBytes(string(text))
+	return n, err == nil && n >= least && n <= most && !strings.Contains(string(text), ",")
 }
 
 func (s Size) String() string { return humanize.IBytes(uint64(s)) }
@@ -91,6 +101,9 @@ func (t *Target) UnmarshalText(text []byte) error {
 
 func (t Target) String() string { return t.Provider + "/" + t.Model }
 
+// embeds goes by the model's name alone.
+func (t Target) embeds() bool { return strings.Contains(strings.ToLower(t.Model), "embed") }
+
 // A Share is a part of all calls, from 0 to 1.
 type Share float64
 
@@ -106,4 +119,33 @@ func (s *Share) UnmarshalText(text []byte) error {
 	}
 	*s = Share(v)
 	return nil
+}
+
+// parseHTTP reports whether text is a URL that can be dialled. It has no error,
+// since one would quote the URL, which may be a secret.
+func parseHTTP(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, false
+	}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16)
+	return u, err == nil && port > 0
+}
+
+// plainName is what the user may call a provider, a webhook, a schedule or a prompt.
+var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+
+const nameRule = "up to 64 letters, digits, dots, dashes and underscores"
+
+// keyword returns the usual spelling of one of some choices: off_peak for Off-Peak.
+func keyword(text string) string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(text))
+}
+
+func checkHeaders(src *source, path string, headers map[string]string) {
+	for name, value := range sorted(headers) {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			src.fail(path+"."+name, "not a valid HTTP header")
+		}
+	}
 }
