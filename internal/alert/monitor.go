@@ -19,6 +19,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/clock/watch"
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/webhook"
@@ -87,9 +88,7 @@ func (m *Monitor) Run(ctx context.Context) {
 		if m.warn(ctx, err); err == nil && !m.Watching() && m.Clock == nil && !m.Store.Shared() {
 			return
 		}
-		select {
-		case <-time.After(checkEvery):
-		case <-ctx.Done():
+		if pause.For(ctx, checkEvery) != nil {
 			return
 		}
 	}
@@ -111,9 +110,13 @@ func (m *Monitor) dropStrays(ctx context.Context) error {
 }
 
 func (m *Monitor) check(ctx context.Context, now time.Time) error {
-	learning := errors.Join(m.learn(ctx, now), m.pool(ctx, now)) // burn alerts can do without
+	return errors.Join(m.learn(ctx, now), m.pool(ctx, now), m.judge(ctx, now)) // burn alerts can do without the first two
+}
+
+// judge fires and clears what is due.
+func (m *Monitor) judge(ctx context.Context, now time.Time) error {
 	if err := m.catchUp(ctx, now); err != nil {
-		return errors.Join(learning, err)
+		return err
 	}
 	var clocks *watch.State
 	if m.Clock != nil {
@@ -121,12 +124,12 @@ func (m *Monitor) check(ctx context.Context, now time.Time) error {
 	}
 	due, err := m.own(append(m.watcher.changes(now), m.watcher.clockChanges(clocks)...), now)
 	if err != nil {
-		return errors.Join(learning, err)
+		return err
 	}
 	for _, c := range due {
 		m.inStep = false
 		if err := m.commit(ctx, c, now); err != nil {
-			return errors.Join(learning, err)
+			return err
 		}
 		m.wakeCouriers()
 	}
@@ -134,7 +137,7 @@ func (m *Monitor) check(ctx context.Context, now time.Time) error {
 		m.inStep = false
 		m.wakeCouriers()
 	}
-	return learning
+	return nil
 }
 
 func (m *Monitor) wakeCouriers() {

@@ -89,9 +89,7 @@ type pacedTarget struct {
 }
 
 func newWatcher(cfg *config.Config, now time.Time) *watcher {
-	w := &watcher{
-		cfg: cfg, started: now, budgets: map[subject]*budget{}, paces: map[pacedTarget]*pace{},
-	}
+	w := &watcher{cfg: cfg, started: now, budgets: map[subject]*budget{}, paces: map[pacedTarget]*pace{}}
 	if cfg.Alerts.Burn {
 		w.slos = cfg.SLOs()
 	}

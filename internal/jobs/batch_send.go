@@ -83,8 +83,8 @@ func newCrate(j *store.Job, at time.Time) *crate {
 
 var batchPaths = []string{"/chat/completions", "/completions", "/embeddings", "/responses", "/messages"}
 
-// add puts a job in c if it fits. One that would be sent to another endpoint, or with other headers, is left for the next.
-func (r *Runner) add(c *crate, j *store.Job, req *engine.Request) {
+// pack puts a job in c if it fits. One that would be sent to another endpoint, or with other headers, is left for the next.
+func (r *Runner) pack(c *crate, j *store.Job, req *engine.Request) {
 	var parcel *engine.Parcel
 	if req != nil && r.Engine.Provider(req.Deferral.Target.Provider) != nil {
 		_ = r.guard(j, func() { parcel, _ = r.Engine.Pack(req) }) // sent directly, it will fail with the reason or find another target
@@ -136,7 +136,7 @@ func (r *Runner) gather(ctx, work context.Context, q store.Queue, ahead int64) (
 			return false
 		}
 		req, _ := request(j, c.CreatedAt)
-		r.add(c, j, req)
+		r.pack(c, j, req)
 		return !c.full
 	})
 	if err == nil && len(c.misfits) > 0 {
@@ -154,7 +154,7 @@ func (r *Runner) gather(ctx, work context.Context, q store.Queue, ahead int64) (
 func (r *Runner) sendToBackground(work context.Context, j *store.Job, req *engine.Request, s shape) *store.Verdict {
 	c := newCrate(j, req.Arrived)
 	c.Job = j.ID
-	if r.add(c, j, req); len(c.seqs) > 0 && r.submit(work, c, &s, 0) == nil {
+	if r.pack(c, j, req); len(c.seqs) > 0 && r.submit(work, c, &s, 0) == nil {
 		return nil
 	}
 	s.Standard = true

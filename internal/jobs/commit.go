@@ -19,8 +19,8 @@ func (k *Desk) stamp(jobs ...*store.Job) {
 	}
 }
 
-// follow makes all later stamps of this process larger than one that is stored.
-func (k *Desk) follow(commit causal.Stamp) {
+// catchUp makes all later stamps of this process larger than one that is stored.
+func (k *Desk) catchUp(commit causal.Stamp) {
 	if time.Until(commit.Time()) <= longestLead {
 		k.clock.Restore(commit)
 	}
@@ -33,5 +33,5 @@ func (r *Runner) RestoreClock(ctx context.Context) {
 	if lead := time.Until(last.Time()); lead > store.MaxSkew {
 		r.Log.Warn("the clock is behind the last job's commit stamp; jobs keep their order", "behind", lead.Round(time.Second))
 	}
-	r.desk.follow(last)
+	r.desk.catchUp(last)
 }

@@ -6,10 +6,7 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"net/http"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,33 +16,6 @@ import (
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/wire"
 )
-
-var errDamaged = errors.New("the job's stored request is damaged")
-
-// A Refusal is an error that is the submitter's to mend.
-type Refusal struct{ Why *wire.Error }
-
-func (r *Refusal) Error() string { return r.Why.Message }
-
-// Refuse returns any error of this package as a client is to hear it.
-func Refuse(err error) *wire.Error {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Why
-	}
-	switch {
-	case errors.Is(err, store.ErrNoJob), errors.Is(err, store.ErrNoSet):
-		return wire.Errorf(http.StatusNotFound, "job_not_found", "there is no such job for this key")
-	case errors.Is(err, store.ErrConflict):
-		return wire.Errorf(http.StatusConflict, "idempotency_conflict", "%v", store.ErrConflict)
-	case errors.Is(err, store.ErrTooMany):
-		return wire.Errorf(http.StatusTooManyRequests, "too_many_jobs", "%v (jobs.max_waiting)", store.ErrTooMany)
-	case errors.Is(err, store.ErrInDoubt):
-		return wire.Errorf(http.StatusServiceUnavailable, "store_failed", "%v; an Idempotency-Key makes a retry safe", store.ErrInDoubt)
-	case errors.Is(err, store.ErrDiskFull):
-		return wire.Errorf(http.StatusInsufficientStorage, "disk_full", "the disk is full or takes no more, so nothing was stored; the jobs that were accepted before are safe")
-	}
-	return wire.Errorf(http.StatusServiceUnavailable, "store_failed", "the store failed, so nothing was changed; the gateway's log has the cause")
-}
 
 // A Desk is safe for concurrent use.
 type Desk struct {
@@ -57,24 +27,9 @@ type Desk struct {
 	*lobby
 }
 
-// A lobby has the clients who wait for jobs. It outlasts a reload, as their jobs do.
-type lobby struct {
-	mu      sync.Mutex
-	waiters map[string]*waiter // by job
-}
-
 // NewDesk returns a Desk whose jobs wait for whichever server runs on its store. It checks no model's name.
 func NewDesk(cfg *config.Config, db *store.Store) *Desk {
 	return &Desk{cfg: cfg, db: db, clock: new(causal.Clock), lobby: &lobby{waiters: map[string]*waiter{}}}
-}
-
-// Refuse is [Refuse] for a server, whose log gets the cause of a failure.
-func (k *Desk) Refuse(ctx context.Context, err error) *wire.Error {
-	why := Refuse(err)
-	if why.Status >= http.StatusInternalServerError && k.runner != nil {
-		k.runner.warn(ctx, "answer a client", err)
-	}
-	return why
 }
 
 // Store returns the store that has the jobs.
@@ -129,9 +84,9 @@ func (k *Desk) Submit(ctx context.Context, d *Draft) (j *store.Job, again bool, 
 	}
 	k.runner.place(ctx, []*store.Job{j})
 	k.stamp(j)
-	stored, err := k.db.AddJob(j, k.cfg.Jobs.MaxWaiting, follow)
-	if k.runner.wake(err); err == nil {
-		k.follow(stored.Commit)
+	stored, err := k.db.AddJob(j, k.cfg.Jobs.MaxWaiting, makeFollower)
+	if k.runner.added(err); err == nil {
+		k.catchUp(stored.Commit)
 	}
 	return stored, stored != j, err
 }
@@ -171,8 +126,8 @@ func (k *Desk) Fill(ctx context.Context, set *store.JobSet, drafts iter.Seq2[*Dr
 	commit := func() error {
 		k.runner.place(ctx, chunk)
 		k.stamp(chunk...)
-		err := k.db.AddToSet(set.ID, set.Total, chunk, k.cfg.Jobs.MaxWaiting, follow)
-		if k.runner.wake(err); err != nil {
+		err := k.db.AddToSet(set.ID, set.Total, chunk, k.cfg.Jobs.MaxWaiting, makeFollower)
+		if k.runner.added(err); err != nil {
 			return err
 		}
 		if set.Total, chunk, size = set.Total+int64(len(chunk)), nil, 0; progress != nil {
@@ -212,71 +167,13 @@ func (k *Desk) Cancel(id string) (*store.Job, error) {
 	j, err := k.db.CancelJob(id, time.Now())
 	if err == nil {
 		k.ended(id)
-		k.runner.notice()
+		k.runner.cancelled()
 	}
 	return j, err
 }
 
 // CancelSet is [Desk.Cancel] for all the jobs of a set.
 func (k *Desk) CancelSet(id string) error {
-	defer k.runner.notice()
+	defer k.runner.cancelled()
 	return k.db.CancelSet(id, time.Now())
-}
-
-// A waiter is shared by all who wait for one job.
-type waiter struct {
-	ended chan struct{}
-	users int
-}
-
-// Await returns a job once it has ended, or as it is after some time, or when Hourgate stops.
-func (k *Desk) Await(ctx context.Context, id string, most time.Duration) (*store.Job, error) {
-	w := k.join(id)
-	defer k.leave(id, w)
-	enough := time.After(most)
-	for last := most <= 0; ; {
-		j, err := k.db.Job(ctx, id)
-		if err != nil || last || !j.EndedAt.IsZero() {
-			return j, err
-		}
-		select {
-		case <-time.After(time.Duration(k.cfg.Jobs.Poll)): // another process may have ended it
-		case <-w.ended:
-			last = true
-		case <-enough:
-			last = true
-		case <-k.runner.stopping():
-			last = true
-		case <-ctx.Done():
-			return j, nil
-		}
-	}
-}
-
-func (k *lobby) join(id string) *waiter {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.waiters[id] == nil {
-		k.waiters[id] = &waiter{ended: make(chan struct{})}
-	}
-	k.waiters[id].users++
-	return k.waiters[id]
-}
-
-func (k *lobby) leave(id string, w *waiter) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if w.users--; w.users == 0 && k.waiters[id] == w {
-		delete(k.waiters, id)
-	}
-}
-
-// ended wakes those who wait for a job.
-func (k *lobby) ended(id string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if w := k.waiters[id]; w != nil {
-		close(w.ended)
-		delete(k.waiters, id)
-	}
 }

@@ -136,7 +136,7 @@ func (l *targetLine) note(failed bool) {
 }
 
 func targetOf(text string) (t config.Target) {
-	_ = t.UnmarshalText([]byte(text)) // the shelf has none
+	_ = t.UnmarshalText([]byte(text)) // which fails for the shelf, whose queue has no target
 	return t
 }
 

@@ -19,12 +19,6 @@ func Foresee(ctx context.Context, cfg *config.Config, db *store.Store, target st
 	return k.Outlook, k.readHistory(ctx, db, subject{t, op}, now)
 }
 
-// OperationOf returns what the jobs of a stored shape ask for, or "" if it is damaged.
-func OperationOf(shape string) record.Operation {
-	s, _ := parseShape(shape)
-	return s.endpoint().Operation
-}
-
 // TimeAt estimates how long a call would have taken at another time, from how the two hours usually differ.
 func TimeAt(history *profile.Profile, at time.Time, call *record.Record) record.Opt[float64] {
 	then, now := history.Usual(at), history.Usual(call.At)

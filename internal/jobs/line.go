@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -27,30 +26,6 @@ type line struct {
 }
 
 var lineFields = []string{"url", "method", "body", "params", "custom_id", "due", "lane", "webhook", "order_key", "idempotency_key", "tags", "timezone", "event_time"}
-
-// MaxTags is the most tags that a call may have.
-const MaxTags = 32
-
-// ParseTags reads tags as a header or a flag has them. What is its name, for an error.
-func ParseTags(what, text string) (tags map[string]string, err error) {
-	for pair := range strings.SplitSeq(text, ",") {
-		if strings.TrimSpace(pair) == "" {
-			continue
-		}
-		name, value, ok := strings.Cut(pair, "=")
-		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); !ok || name == "" {
-			return nil, fmt.Errorf("write %s as name=value pairs with commas between them", what)
-		}
-		if tags == nil {
-			tags = map[string]string{}
-		}
-		kept := cmp.Or(wire.Clip(name), "\uFFFD") // if none of it is UTF-8
-		if tags[kept] = wire.Clip(value); len(tags) > MaxTags || max(len(name), len(value)) > wire.MaxName {
-			return nil, fmt.Errorf("%s takes up to %d tags, with names and values of up to %d bytes", what, MaxTags, wire.MaxName)
-		}
-	}
-	return tags, nil
-}
 
 // ParseLine reads a job, or a bare request, from one JSON object. If that names
 // no URL it goes to url, and if that is empty too, where its fields suggest.

@@ -8,6 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/plan"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
@@ -42,32 +43,32 @@ func newOutlooks(o *Options) *outlooks {
 }
 
 // of returns the outlook for a target. If the store cannot be read, that is the last one, or one that knows only prices.
-func (os *outlooks) of(ctx context.Context, t config.Target, op record.Operation) *plan.Outlook {
-	os.mu.Lock()
-	defer os.mu.Unlock()
+func (o *outlooks) of(ctx context.Context, t config.Target, op record.Operation) *plan.Outlook {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	now, s := time.Now(), subject{t, op}
-	k, ok := os.known.Get(s)
+	k, ok := o.known.Get(s)
 	if ok && now.Sub(k.seenAt) < outlookLife {
 		return k.Outlook
 	} else if !ok {
 		k = &knowledge{Outlook: &plan.Outlook{
-			Target: t.String(), Price: os.Config.Price(t), Zone: os.Config.Timezone.Location, Slots: os.Config.Providers[t.Provider].MaxConcurrent,
+			Target: t.String(), Price: o.Config.Price(t), Zone: o.Config.Timezone.Location, Slots: o.Config.Providers[t.Provider].MaxConcurrent,
 		}}
-		os.known.Add(s, k)
+		o.known.Add(s, k)
 	}
 	k.Outlook, k.seenAt = new(*k.Outlook), now
-	k.CallsPerMinute, k.TokensPerMinute = os.Engine.Allowance(t)
-	k.Concurrency = max(min(os.Config.Jobs.Concurrency, os.Engine.SpareSlots(t.Provider)), 1)
+	k.CallsPerMinute, k.TokensPerMinute = o.Engine.Allowance(t)
+	k.Concurrency = max(min(o.Config.Jobs.Concurrency, o.Engine.SpareSlots(t.Provider)), 1)
 	var err error
 	ctx = context.WithoutCancel(ctx) // others will use what is read
 	if now.Sub(k.readAt) >= historyLife || k.CallTime == 0 {
-		err = k.readHistory(ctx, os.Store, s, now)
+		err = k.readHistory(ctx, o.Store, s, now)
 	}
 	if err == nil {
-		err = k.readSag(ctx, os.Store, s, now)
+		err = k.readSag(ctx, o.Store, s, now)
 	}
 	if err != nil {
-		os.Log.Warn("could not read a target's history for planning", "target", t.String(), "error", err)
+		o.Log.Warn("could not read a target's history for planning", "target", t.String(), "error", err)
 	}
 	return k.Outlook
 }
@@ -160,21 +161,21 @@ func (k *knowledge) readSag(ctx context.Context, db *store.Store, s subject, now
 type liveWeek struct {
 	zone  *time.Location
 	since time.Time
-	calls [7 * 24]float64
+	calls [week.Slots]float64
 }
 
 func (w *liveWeek) add(at time.Time, calls float64) {
-	if w.calls[plan.HourOfWeek(at, w.zone)] += calls; at.Before(w.since) {
+	if w.calls[week.SlotAt(at, w.zone)] += calls; at.Before(w.since) {
 		w.since = at
 	}
 }
 
 // perSlot returns the mean of each hour's slots. An hour that has not come round yet is taken to be like that hour on other days.
-func (w *liveWeek) perSlot(now time.Time) (mean [7 * 24]float64) {
-	var slots [7 * 24]float64
+func (w *liveWeek) perSlot(now time.Time) (mean [week.Slots]float64) {
+	var slots [week.Slots]float64
 	var dayCalls, daySlots [24]float64
 	for at := w.since; at.Before(now); at = at.Add(plan.Slot) {
-		slots[plan.HourOfWeek(at, w.zone)]++
+		slots[week.SlotAt(at, w.zone)]++
 	}
 	for h := range slots {
 		dayCalls[h%24], daySlots[h%24] = dayCalls[h%24]+w.calls[h], daySlots[h%24]+slots[h]

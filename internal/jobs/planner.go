@@ -20,7 +20,7 @@ type planner struct {
 	*Options
 	holder   string
 	outlooks *outlooks
-	bars     sync.Map // to the batch whose failure keeps others from a target
+	bars     sync.Map // by target, the batch whose failure keeps others from it
 
 	mu      sync.Mutex
 	board   *plan.Board

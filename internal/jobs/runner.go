@@ -14,6 +14,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/engine"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/upstream"
 )
@@ -179,9 +180,7 @@ func (r *Runner) persist(work context.Context, what string, write func() error) 
 		if r.warn(context.WithoutCancel(work), what, err); err == nil {
 			return true
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-work.Done():
+		if pause.For(work, time.Second) != nil {
 			return false
 		}
 	}
@@ -206,8 +205,8 @@ func (r *Runner) place(ctx context.Context, jobs []*store.Job) {
 	}
 }
 
-// wake follows an attempt to add jobs.
-func (r *Runner) wake(err error) {
+// added follows an attempt to add jobs.
+func (r *Runner) added(err error) {
 	switch {
 	case r == nil:
 	case err == nil:
@@ -217,8 +216,8 @@ func (r *Runner) wake(err error) {
 	}
 }
 
-// notice follows the cancelling of jobs.
-func (r *Runner) notice() {
+// cancelled follows the cancelling of jobs.
+func (r *Runner) cancelled() {
 	if r != nil {
 		r.renew.Store(true)
 		r.dispatch.raise()

@@ -154,7 +154,7 @@ const triesForTier = 4
 // reconsider turns a failure that may pass into another try.
 func (r *Runner) reconsider(v *store.Verdict, s shape, out *engine.Buffer) {
 	j, rec, now := v.Job, v.Record, time.Now()
-	_, providers := profile.Judge(rec.Outcome)
+	_, providersFault := profile.Judge(rec.Outcome)
 	status, wait := out.Status, time.Duration(0)
 	// A key or an account that has stopped working can be mended before the job is due.
 	mendable := !s.Undated && (status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden)
@@ -167,11 +167,11 @@ func (r *Runner) reconsider(v *store.Verdict, s shape, out *engine.Buffer) {
 		}
 		wait = min(backoff(j.Tries), time.Minute)
 	case j.Tier != "":
-		s.Standard = !providers || j.Tries >= triesForTier
+		s.Standard = !providersFault || j.Tries >= triesForTier
 		j.Error, wait = "in the "+j.Tier+" tier: "+j.Error, time.Minute
 	case status == http.StatusTooManyRequests && j.Kind != store.UrgentQueue:
 		wait = min(backoff(j.Tries), time.Minute) // waiting one's turn is no failure
-	case providers, mendable, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
+	case providersFault, mendable, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
 		if j.Failures++; j.Failures >= r.Config.Jobs.MaxTries {
 			j.Error += ", and it has failed " + story.Plural(j.Failures, "time")
 			return

@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 )
 
-// settle is the least time between two looks of a Watch, however many jobs end.
-const settle = 50 * time.Millisecond
+// leastGap is the least time between two looks of a Watch, however many jobs end.
+const leastGap = 50 * time.Millisecond
 
 // A Watch paces work that follows from changes to the store's jobs.
 type Watch struct {
@@ -26,13 +27,10 @@ func (w Watch) Wake() { w.changed.raise() }
 func (w Watch) Each(ctx context.Context, look func()) {
 	for ctx.Err() == nil {
 		look()
-		select {
-		case <-time.After(settle):
-		case <-ctx.Done():
-		}
+		_ = pause.For(ctx, leastGap)
 		select {
 		case <-w.changed:
-		case <-time.After(w.poll - settle):
+		case <-time.After(w.poll - leastGap):
 		case <-ctx.Done():
 		}
 	}

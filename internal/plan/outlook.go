@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -19,8 +20,8 @@ type Outlook struct {
 	Profile *profile.Profile // of the total time; nil if there is no history
 	Sag     Sag
 
-	// Live has the live calls that a slot usually brings, by the hour of the week in Zone, from Sunday.
-	Live [7 * 24]float64
+	// Live has the live calls that a slot usually brings, by the hour of the week in Zone.
+	Live [week.Slots]float64
 	Zone *time.Location
 
 	CallTime     time.Duration // of a usual job; 0 if it is unknown
@@ -35,12 +36,6 @@ type Outlook struct {
 type Sag struct {
 	Slower  float64 // times
 	Failing bool
-}
-
-// HourOfWeek returns the index of t in [Outlook.Live].
-func HourOfWeek(t time.Time, zone *time.Location) int {
-	t = t.In(zone)
-	return int(t.Weekday())*24 + t.Hour()
 }
 
 func providerOf(target string) string {
@@ -130,7 +125,7 @@ func (b *Board) hoursOf(o *Outlook, last int) *hours {
 	present := amount(b.now)
 	for i := len(h.slots); i <= last; i++ {
 		at := b.start(i)
-		s := hour{price: 1, pace: o.Pace(at), live: o.Live[HourOfWeek(at, o.Zone)]}
+		s := hour{price: 1, pace: o.Pace(at), live: o.Live[week.SlotAt(at, o.Zone)]}
 		// A slot with the edge of a band in it is counted at the dearer side.
 		if i > 0 && present > 0 {
 			s.price = max(amount(at), amount(at.Add(Slot-time.Second))) / present

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/plan"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
@@ -121,7 +122,7 @@ func makesNoPeak(t *testing.T, livePeak float64, jobs int64) {
 			}
 		}
 		for slot, load := range loads {
-			if total := load + o.Live[plan.HourOfWeek(slot, time.UTC)]; total > livePeak {
+			if total := load + o.Live[week.SlotAt(slot, time.UTC)]; total > livePeak {
 				t.Errorf("%d at once: %v has %.0f calls", atOnce, slot, total)
 			}
 		}

@@ -24,11 +24,8 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
-// The limits of any file.
-const (
-	MaxJobs = 1_000_000
-	MaxJob  = rows.MaxRow // bytes
-)
+// mostJobs is the limit of any file.
+const mostJobs = 1_000_000
 
 // Options say how a file is read. All may be left out.
 type Options struct {
@@ -67,7 +64,7 @@ func Read(in io.Reader, o Options) iter.Seq2[Job, error] {
 			stop(0, "invalid_file", err)
 			return
 		}
-		r, most := reader{Options: o, seen: map[idHash]int{}}, min(cmp.Or(o.MaxJobs, MaxJobs), MaxJobs)
+		r, most := reader{Options: o, seen: map[idHash]int{}}, min(cmp.Or(o.MaxJobs, mostJobs), mostJobs)
 		for n := 0; ; n++ {
 			line, object, err := objects.Next()
 			switch {

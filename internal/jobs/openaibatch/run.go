@@ -30,17 +30,17 @@ func (s *Service) Run(ctx context.Context, closed func()) {
 			}
 		}
 	}
-	const all = "all"
+	const listing = "all" // stands in for a batch, when they cannot be listed
 	s.watch.Each(ctx, func() {
 		for range len(outcomes) { // first, so that no step starts from what was read before the last one ended
 			note(<-outcomes)
 		}
 		maps.DeleteFunc(failedAt, func(_ string, at time.Time) bool { return time.Since(at) >= retryAfter })
-		if !failedAt[all].IsZero() {
+		if !failedAt[listing].IsZero() {
 			return
 		}
 		stalled, err := s.db.StalledClientBatches(ctx)
-		note(outcome{all, err})
+		note(outcome{listing, err})
 		for _, b := range stalled {
 			if len(busy) < maxSteps && !busy[b.ID] && failedAt[b.ID].IsZero() {
 				busy[b.ID] = true

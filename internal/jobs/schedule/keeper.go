@@ -16,6 +16,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/jobs"
 	"github.com/hourgate/hourgate/internal/jobs/jobfile"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/store"
 )
 
@@ -42,13 +43,9 @@ func NewKeeper(cfg *config.Config, desk *jobs.Desk, log *slog.Logger) *Keeper {
 // Keep works until ctx is done. It looks at the wall clock each minute, where
 // a long timer would miss a step of the clock or a machine's sleep.
 func (k *Keeper) Keep(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		k.round(ctx, time.Now())
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))):
-		}
+		_ = pause.For(ctx, time.Until(time.Now().Truncate(time.Minute).Add(time.Minute)))
 	}
 }
 
