@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,14 +10,12 @@ import (
 	"log/slog"
 	"maps"
 	"net"
-	"net/http"
 	"os"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/allowance"
+	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/clock/watch"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/front"
@@ -51,8 +50,6 @@ type Options struct {
 	drain func() time.Duration // how long open calls have once the listener is closed; nil for the default
 }
 
-const maintainEvery = time.Minute
-
 // Run serves until ctx is done. It then lets open calls finish, and returns when
 // their records have been written.
 func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
@@ -69,12 +66,7 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 		return fmt.Errorf("open the store: %w", err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if down := db.Down(); down != nil {
-		o.Log.Warn("the store is down; calls are served, and jobs refused until it is up", "error", down)
-	}
-	if down := db.RecordsDown(); down != nil {
-		o.Log.Warn("ClickHouse is down; calls and jobs are served, and their records wait for it", "error", down)
-	}
+	warnIfDown(db, o.Log)
 
 	node, _ := os.Hostname() // records of a machine with no name have a null node
 	writer := store.NewWriter(db, node, o.Log)
@@ -82,7 +74,7 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 
 	transport := upstream.NewTransport(o.Dial)
 	defer transport.CloseIdleConnections()
-	in := &instance{Options: o, db: db, writer: writer, node: node, transport: transport, commons: front.NewCommons()}
+	in := &instance{Options: o, db: db, writer: writer, node: node, transport: transport, commons: front.NewCommons(), refused: refusedStamps{log: o.Log}}
 	// The clocks' watcher outlasts the draining of calls.
 	beside, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer in.background.Wait()
@@ -90,7 +82,6 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	in.clocks = in.watchClocks(beside, cfg.Clock)
 	in.book = allowance.NewBook(db)
 	in.background.Go(in.book.Start(beside, cfg, o.Log))
-	in.refused.log = o.Log
 	in.background.Go(func() {
 		if db.LeftBehind(beside) {
 			o.Log.Warn(store.LeftBehindAdvice)
@@ -99,103 +90,15 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (err error) {
 	in.notes = newNoteKeeper(cfg.Data, o.Log)
 	defer func() { in.notes.stop() }()
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	overdue, cutJobs := context.WithCancel(context.WithoutCancel(ctx))
-	defer cutJobs()
-	in.stopping, in.overdue = ctx.Done(), overdue
-	if err := in.apply(ctx, cfg); err != nil {
-		return err
-	}
-	var steering sync.WaitGroup
-	defer func() {
-		cancel()
-		steering.Wait()
-		in.current.Load().retire()
-		in.retiring.Wait()
-	}()
-	steering.Go(func() { in.followConfig(ctx) })
-	taking, stopTaking := context.WithCancel(context.WithoutCancel(ctx))
-	in.background.Go(func() { in.countDown(beside, stopTaking, cutJobs) })
-	o.drain = func() time.Duration { return time.Duration(in.shutdown().Drain - in.shutdown().Delay) }
-	if o.Ready != nil {
-		o.Ready()
-	}
-	return serveAll(taking, in, o)
+	return in.run(ctx, cfg)
 }
 
-// An instance is the part of a running Hourgate that no reload replaces.
-type instance struct {
-	Options
-	node      string
-	db        *store.Store
-	writer    *store.Writer
-	book      *allowance.Book
-	commons   *front.Commons
-	transport http.RoundTripper
-	clocks    clocks
-	refused   refusedStamps
-	notes     *noteKeeper
-	reloads   reloads
-
-	current    atomic.Pointer[generation]
-	stopping   <-chan struct{} // closed by the signal to stop
-	overdue    context.Context // done when the drain that follows is over
-	background sync.WaitGroup
-	retiring   sync.WaitGroup // generations that have been replaced
-}
-
-// ServeHTTP gives a request to the current generation, which then lasts until it is answered.
-func (in *instance) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	select {
-	case <-in.stopping:
-		w.Header().Set("Connection", "close") // so that the client's next call goes to another replica
-		if r.URL.Path == "/readyz" {
-			http.Error(w, "stopping", http.StatusServiceUnavailable)
-			return
-		}
-	default:
+func warnIfDown(db *store.Store, log *slog.Logger) {
+	if down := db.Down(); down != nil {
+		log.Warn("the store is down; calls are served, and jobs refused until it is up", "error", down)
 	}
-	g := in.current.Load()
-	for !g.enter() { // it has just been replaced
-		g = in.current.Load()
-	}
-	defer g.requests.Done()
-	g.handler.ServeHTTP(w, r)
-}
-
-// countDown waits for the signal to stop, and then marks the ends of the delay and of the drain, unless ctx is done first.
-func (in *instance) countDown(ctx context.Context, delayed, drained func()) {
-	<-in.stopping
-	times := in.shutdown()
-	after := func(d config.Duration, mark func()) {
-		select {
-		case <-time.After(time.Duration(d)):
-		case <-in.Hurry:
-		case <-ctx.Done():
-		}
-		mark()
-	}
-	after(times.Delay, delayed)
-	after(times.Drain-times.Delay, drained)
-}
-
-func (in *instance) shutdown() config.Shutdown { return in.current.Load().cfg.Shutdown }
-
-func maintain(ctx context.Context, db *store.Store, cfg *config.Config, expiry func() (time.Time, error), log *slog.Logger) {
-	for {
-		now, err := expiry()
-		if err == nil {
-			err = db.Maintain(ctx, now, Retention(cfg))
-		}
-		if err != nil && ctx.Err() == nil {
-			log.Warn("could not compact and expire the store", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(maintainEvery):
-		}
+	if down := db.RecordsDown(); down != nil {
+		log.Warn("ClickHouse is down; calls and jobs are served, and their records wait for it", "error", down)
 	}
 }
 
@@ -207,12 +110,9 @@ func ExampleModel(cfg *config.Config) string {
 			return name
 		}
 	}
-	switch provider := table.Default(record.Chat); {
-	case provider == "":
+	provider := table.Default(record.Chat)
+	if provider == "" {
 		return "PROVIDER/MODEL"
-	case cfg.Providers[provider].Kind == "openai":
-		return provider + "/gpt-5-mini"
-	default:
-		return provider + "/MODEL"
 	}
+	return provider + "/" + cmp.Or(catalog.Providers[cfg.Providers[provider].Kind].Example, "MODEL")
 }

@@ -109,7 +109,7 @@ func (g *generation) build(ctx context.Context) error {
 	g.sendSpans(watching)
 	g.keepSamples(watching)
 	g.raiseAlerts(alerting)
-	g.work(func() { maintain(work, g.db, g.cfg, g.clocks.expiry, g.Log) })
+	g.maintain(work)
 	g.teachRoutes(work)
 	g.probe(work)
 	g.prewarm(work)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/promptcache"
 )
 
@@ -78,10 +79,7 @@ func (k *noteKeeper) write(ctx context.Context) {
 		stopped = ctx.Err() != nil // so the last rewrite follows the last call
 		if err := writeNotes(ctx, k.path, *k.books.Load(), k.added); err != nil {
 			k.log.Warn("could not keep the notes of the time, so a restart will cool open conversations once", "file", k.path, "error", err)
-			select {
-			case <-time.After(time.Minute):
-			case <-ctx.Done():
-			}
+			_ = pause.For(ctx, time.Minute)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
@@ -32,7 +33,7 @@ func (g *generation) teachRoutes(ctx context.Context) {
 		return
 	}
 	g.work(func() {
-		for {
+		for ctx.Err() == nil {
 			wait := teachEvery
 			for t := range targets {
 				if err := g.teach(ctx, t, time.Now()); err != nil && ctx.Err() == nil {
@@ -41,11 +42,7 @@ func (g *generation) teachRoutes(ctx context.Context) {
 					break
 				}
 			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait):
-			}
+			_ = pause.For(ctx, wait)
 		}
 	})
 }
