@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,9 +46,8 @@ func (g *globals) importFiles() *cobra.Command {
 		Use:   "import FILE...",
 		Short: "Add existing logs to the store",
 		Long: "Add the calls in CSV, TSV, xlsx, JSON or JSON Lines files to the store; - is standard\n" +
-			"input. The exports of Hourgate, LiteLLM, Langfuse, Helicone, new-api, OpenTelemetry\n" +
-			"and AIPerf need no flags. Importing twice adds nothing, and no prompt is stored.\n" +
-			"The gateway may be running.",
+			"input. Importing twice adds nothing, and no prompt is stored. The gateway may be running.\n" +
+			"The exports of these need no flags:\n\n  " + strings.Join(ingest.Importable(), ", "),
 		Example: "  hourgate import spend-logs.json.gz\n  hourgate import calls.csv --column first_token=wait:ms --input-tz Asia/Shanghai",
 		RunE:    func(cmd *cobra.Command, files []string) error { return c.run(cmd.Context(), files) },
 	}
@@ -146,15 +146,12 @@ func (r *importResult) text(zone *time.Location, dir string) string {
 	rows := [][]string{{"FILE", "FORMAT", "ADDED", "ALREADY THERE", "SKIPPED", "FROM", "TO"}}
 	var unfinished bool
 	for _, f := range r.Files {
-		name, format := f.File, f.Format
+		name := f.File
 		if f.Error.Valid {
 			name, unfinished = name+" (failed)", true
 		}
-		if format == "" {
-			format = absent
-		}
 		rows = append(rows, []string{
-			name, format, story.Count(f.Added), story.Count(f.AlreadyThere), story.Count(f.Skipped), orAbsent(f.From, day), orAbsent(f.To, day),
+			name, cmp.Or(f.Format, absent), story.Count(f.Added), story.Count(f.AlreadyThere), story.Count(f.Skipped), orAbsent(f.From, day), orAbsent(f.To, day),
 		})
 	}
 	text.WriteString(table(rows))

@@ -13,7 +13,7 @@ import (
 // A builder makes one record after another, in the same memory.
 type builder struct {
 	*format
-	catalog *catalog
+	layout  *layout
 	style   cell.Style
 	defused bool // text that a spreadsheet would run has a quote before it
 	summary *Summary
@@ -35,8 +35,8 @@ var isText = func() (text [numFields]bool) {
 	return text
 }()
 
-func newBuilder(c *catalog, style cell.Style, isTable bool, summary *Summary) *builder {
-	b := &builder{format: c.format, catalog: c, style: style, defused: isTable && c.format.own, summary: summary, endings: map[string]ending{}}
+func newBuilder(l *layout, style cell.Style, isTable bool, summary *Summary) *builder {
+	b := &builder{format: l.format, layout: l, style: style, defused: isTable && l.format.own, summary: summary, endings: map[string]ending{}}
 	b.targets = targets(&b.call)
 	return b
 }
@@ -68,7 +68,7 @@ func (b *builder) build(r *row) error {
 	if unread != nil && call.Outcome == record.OK {
 		return unread
 	}
-	if err := b.time(r); err != nil {
+	if err := b.setTimes(r); err != nil {
 		return err
 	}
 	if !b.own {

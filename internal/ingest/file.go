@@ -23,7 +23,7 @@ type file struct {
 	visit      func(*record.Record) error
 	needsTimes bool
 
-	catalog     *catalog // nil until a header or a first row has shown the format
+	layout      *layout  // nil until a header or a first row has shown the format
 	strangeKeys []string // of an object that was no row
 	builder     *builder // nil until the columns are known to be enough
 	spans       *spans   // nil unless the format's rows nest
@@ -47,7 +47,7 @@ func (f *file) read() error {
 	switch {
 	case err != nil || f.summary.Records > 0:
 		return err
-	case f.catalog != nil || f.summary.Skipped > 0:
+	case f.layout != nil || f.summary.Skipped > 0:
 		return f.summary.nothingUsable()
 	case len(f.strangeKeys) == 0:
 		return errors.New("it holds no rows")
@@ -62,30 +62,30 @@ const timeless = "so its calls have no place in the store; `hourgate report` giv
 
 // begin checks the columns of a table, or if it is nil, of objects.
 func (f *file) begin(table *rows.Table) error {
-	c := f.catalog
+	l := f.layout
 	if table == nil { // objects have no header, and the first may lack a key that others have
 		n := 0
 		f.lookAhead(func(*row) bool {
 			n++
-			return n > surveyRows || c.hasTimes() && c.hasDurations() && f.checkColumns() == nil
+			return n > surveyRows || l.hasTimes() && l.hasDurations() && f.checkColumns() == nil
 		})
 	}
-	f.summary.Format = c.format.name
+	f.summary.Format = l.format.name
 	if err := f.checkColumns(); err != nil {
 		return err
 	}
 	switch {
-	case !c.hasTimes() && f.needsTimes && c.format == llmperf:
-		return fmt.Errorf("LLMPerf records no timestamps, %s", timeless)
-	case !c.hasTimes() && f.needsTimes:
-		return fmt.Errorf("it has no timestamps, %s. If one of %s holds them, name it with --column at=NAME", timeless, quoted(c.listed))
-	case !c.hasTimes() && c.format != llmperf:
+	case !l.hasTimes() && f.needsTimes && l.format.timeless:
+		return fmt.Errorf("%s records no timestamps, %s", l.format.name, timeless)
+	case !l.hasTimes() && f.needsTimes:
+		return fmt.Errorf("it has no timestamps, %s. If one of %s holds them, name it with --column at=NAME", timeless, quoted(l.listed))
+	case !l.hasTimes() && !l.format.timeless:
 		f.summary.warn("no column holds a time; if one does, name it with --column at=NAME")
-	case !c.hasDurations():
+	case !l.hasDurations():
 		f.summary.warn("no column holds a duration, so it tells only when calls came")
 	}
-	f.builder = newBuilder(c, f.startStyle(table), table != nil, f.summary)
-	if c.format.nested {
+	f.builder = newBuilder(l, f.startStyle(l.format, table), table != nil, f.summary)
+	if l.format.nested {
 		f.spans = newSpans(f.deliver, f.summary)
 	}
 	if table != nil && len(table.Others) > 0 {
@@ -95,17 +95,17 @@ func (f *file) begin(table *rows.Table) error {
 }
 
 func (f *file) checkColumns() error {
-	c := f.catalog
+	l := f.layout
 	for i, ch := range f.chosen {
-		if ch.name != "" && !c.met[i] {
-			return fmt.Errorf("--column names %q, but it has only %s", ch.written, quoted(c.listed))
+		if ch.name != "" && !l.met[i] {
+			return fmt.Errorf("--column names %q, but it has only %s", ch.written, quoted(l.listed))
 		}
 	}
 	// A trace of arrivals has no durations. But a name that is not known may be one.
-	arrivals := c.hasTimes() && (!c.unknown && (c.has[fInput] || c.has[fOutput]) ||
+	arrivals := l.hasTimes() && (!l.unknown && (l.has[fInput] || l.has[fOutput]) ||
 		slices.ContainsFunc(f.chosen, func(ch choice) bool { return ch.field == fTotal }))
-	if !c.hasDurations() && !arrivals && c.format == usual {
-		return noDurations(c.listed)
+	if !l.hasDurations() && !arrivals && l.format == usual {
+		return noDurations(l.listed)
 	}
 	return nil
 }
@@ -125,13 +125,13 @@ func quoted(names []string) string {
 	return strings.Join(list, ", ")
 }
 
-func (f *file) startStyle(table *rows.Table) cell.Style {
+func (f *file) startStyle(of *format, table *rows.Table) cell.Style {
 	s := f.style
-	switch format := f.catalog.format; {
+	switch {
 	case f.o.InputZone != nil:
 		s.Zone, s.ZoneIsSet, f.zoneFrom = f.o.InputZone, true, "as --input-tz says"
-	case format.utc:
-		s.Zone, f.zoneFrom = time.UTC, "the zone of "+format.name+" exports; --input-tz names another"
+	case of.utc:
+		s.Zone, f.zoneFrom = time.UTC, "the zone of "+of.name+" exports; --input-tz names another"
 	default:
 		s.Zone, f.zoneFrom = cmp.Or(f.o.Zone, time.UTC), "the zone of --tz; --input-tz names another"
 	}

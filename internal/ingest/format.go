@@ -19,6 +19,7 @@ type format struct {
 	own        bool    // Hourgate wrote it, so values stand as they are
 	utc        bool    // times that name no zone are in UTC
 	nested     bool    // rows are spans, of which some wrap others
+	timeless   bool    // it records no timestamps
 	resolution float64 // of its totals, in milliseconds, where that is coarse
 
 	// These may be nil.
@@ -55,7 +56,17 @@ var hourgate = &format{
 }
 
 // formats are tried in order.
-var formats = []*format{hourgate, openTelemetry, langfuse, liteLLM, helicone, newAPI, aiperf, llmperf}
+var formats = slices.Concat([]*format{hourgate}, traces, gateways, benchmarks)
+
+// Importable names the tools whose exports can be stored with no flags.
+func Importable() (tools []string) {
+	for _, f := range formats {
+		if !f.timeless {
+			tools = append(tools, f.name)
+		}
+	}
+	return tools
+}
 
 // detect returns the format of a header, or of an object's keys.
 func detect(columns []string) *format {

@@ -72,7 +72,7 @@ func (r *Reader) Import(ctx context.Context, path string, db Store, progress fun
 		}
 		return flush()
 	}
-	err := f.open()
+	err := f.readPath()
 	return result, cmp.Or(flush(), err)
 }
 

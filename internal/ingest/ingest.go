@@ -63,7 +63,7 @@ func (r *Reader) Read(ctx context.Context, path string, visit func(*record.Recor
 		r.rename(call)
 		return visit(call)
 	}
-	return f.summary, f.open()
+	return f.summary, f.readPath()
 }
 
 func (r *Reader) rename(call *record.Record) {
@@ -81,8 +81,8 @@ func (r *Reader) rename(call *record.Record) {
 	}
 }
 
-// open reads the file, and names it in any error.
-func (f *file) open() (err error) {
+// readPath opens and reads the file, and names it in any error.
+func (f *file) readPath() (err error) {
 	path := f.summary.File
 	defer func() {
 		if cause := new(fs.PathError); errors.As(err, &cause) && cause.Path == path {

@@ -35,16 +35,16 @@ type placed struct {
 func (p *pass) Broken(line, n int, why string) { p.broken(line, n, why) }
 
 func (p *pass) Score(header []string) (score int) {
-	c, numbers := newCatalog(detect(header), p.chosen), 0
+	l, numbers := newLayout(detect(header), p.chosen), 0
 	for _, name := range header {
-		if c.member(&c.root, name); name != "" && strings.Trim(name, "0123456789.") == "" {
+		if l.member(&l.root, name); name != "" && strings.Trim(name, "0123456789.") == "" {
 			numbers++
 		}
 	}
 	if 2*numbers >= len(header) { // a metric's name and its figures, in a summary
 		return 0
 	}
-	for _, has := range c.has[noField+1:] {
+	for _, has := range l.has[noField+1:] {
 		if has {
 			score++
 		}
@@ -53,14 +53,14 @@ func (p *pass) Score(header []string) (score int) {
 }
 
 func (p *pass) Header(header []string, table rows.Table) error {
-	first := p.catalog == nil
+	first := p.layout == nil
 	if first {
-		p.catalog = newCatalog(detect(header), p.chosen)
+		p.layout = newLayout(detect(header), p.chosen)
 	}
 	p.header = slices.Clone(header)
 	var taken [numFields]*column
 	for i, name := range header {
-		col := p.catalog.member(&p.catalog.root, name)
+		col := p.layout.member(&p.layout.root, name)
 		if col.field != noField || col.nest {
 			p.columns = append(p.columns, placed{col, i})
 		}
@@ -83,7 +83,7 @@ func (p *pass) Cells(line int, cells []string) error {
 	r.reset(line)
 	for _, col := range p.columns {
 		if col.index < len(cells) {
-			r.put(p.catalog, col.column, cells[col.index])
+			r.put(p.layout, col.column, cells[col.index])
 		}
 	}
 	switch width := len(p.header); {
@@ -123,8 +123,8 @@ func (p *pass) takeUnits() (taken bool) {
 
 // IsRow settles the format on the first object that is a row.
 func (p *pass) IsRow(object string) bool {
-	c, parsed := p.catalog, gjson.Parse(object)
-	if c == nil {
+	l, parsed := p.layout, gjson.Parse(object)
+	if l == nil {
 		var keys []string
 		for key, v := range parsed.ForEach {
 			if keys = append(keys, key.Str); key.Str == "metadata" {
@@ -133,24 +133,24 @@ func (p *pass) IsRow(object string) bool {
 				}
 			}
 		}
-		c = newCatalog(detect(keys), p.chosen)
+		l = newLayout(detect(keys), p.chosen)
 	}
 	r := &p.row
 	r.reset(0)
-	r.putMembers(c, &c.root, parsed)
+	r.putMembers(l, &l.root, parsed)
 	isRow := r.hasAny(fFirstByte, fFirstToken, fFirstAnswer, fTotal, fMaxGap, fTokensPerS) || r.hasAny(fAt, fEnd, fDate) &&
 		// The summary of a run has a start and an end too, among much else.
-		(c.format != usual || r.hasAny(fModel, fFirstAt, fInput, fOutput) || !c.unknown && c.hasDurations())
+		(l.format != usual || r.hasAny(fModel, fFirstAt, fInput, fOutput) || !l.unknown && l.hasDurations())
 	if isRow {
-		p.catalog = c
-	} else if len(c.listed) > len(p.strangeKeys) {
-		p.strangeKeys = c.listed
+		p.layout = l
+	} else if len(l.listed) > len(p.strangeKeys) {
+		p.strangeKeys = l.listed
 	}
 	return isRow
 }
 
 func (p *pass) Object(line int, object string) error {
 	p.row.reset(line)
-	p.row.putMembers(p.catalog, &p.catalog.root, gjson.Parse(object))
+	p.row.putMembers(p.layout, &p.layout.root, gjson.Parse(object))
 	return p.each(&p.row)
 }

@@ -43,11 +43,11 @@ func (r *row) is(f field) bool {
 }
 
 // put takes a cell, which may hold JSON.
-func (r *row) put(c *catalog, col *column, text string) {
+func (r *row) put(l *layout, col *column, text string) {
 	if text == "" {
 		return
 	}
-	if !c.format.own || !isText[col.field] {
+	if !l.format.own || !isText[col.field] {
 		if first, last := text[0], text[len(text)-1]; first-'!' > '~'-'!' || last-'!' > '~'-'!' {
 			text = strings.TrimSpace(text)
 		}
@@ -59,7 +59,7 @@ func (r *row) put(c *catalog, col *column, text string) {
 		}
 	}
 	if col.nest && (text[0] == '{' || text[0] == '[') {
-		if r.putMembers(c, col, gjson.Parse(text)); col.field != fError {
+		if r.putMembers(l, col, gjson.Parse(text)); col.field != fError {
 			return
 		}
 	}
@@ -73,7 +73,7 @@ func (r *row) put(c *catalog, col *column, text string) {
 }
 
 // putMembers takes an object, or OTLP's list of keys and values.
-func (r *row) putMembers(c *catalog, parent *column, object gjson.Result) {
+func (r *row) putMembers(l *layout, parent *column, object gjson.Result) {
 	isList := object.IsArray()
 	object.ForEach(func(key, v gjson.Result) bool {
 		if isList {
@@ -82,12 +82,12 @@ func (r *row) putMembers(c *catalog, parent *column, object gjson.Result) {
 		if key.Str == "" {
 			return true
 		}
-		switch col := c.member(parent, key.Str); {
+		switch col := l.member(parent, key.Str); {
 		case col.field == noField && !col.nest:
 		case isList, v.Type == gjson.JSON && (!col.nest && !keepsJSON(col.field) || col.field.isDuration() && v.Get("unit").Exists()):
-			r.put(c, col, unwrap(v, col.field))
+			r.put(l, col, unwrap(v, col.field))
 		default:
-			r.put(c, col, textOf(v))
+			r.put(l, col, textOf(v))
 		}
 		return true
 	})

@@ -213,8 +213,7 @@ func (f *scoreFile) scores() (scores []Score, err error) {
 	if len(f.all) == 0 && len(f.header) > 0 && f.lacks() != nil {
 		return nil, f.lacks()
 	}
-	f.catalog = newCatalog(usual, nil)
-	style := f.startStyle(f.table)
+	style := f.startStyle(usual, f.table)
 	for i := range f.all {
 		_, _ = f.parse(&f.all[i], &style) // for the style to learn from
 	}
@@ -283,10 +282,12 @@ func (f *scoreFile) mark(text string, style *cell.Style) (float64, error) {
 		text, full = strings.TrimSpace(number), 100
 	}
 	value, err := style.Amount(text)
-	if err == nil && value > full {
+	switch {
+	case value < 0:
+		return 0, errNegative
+	case value > full:
 		return 0, errOverFull
-	}
-	if err == nil {
+	case err == nil:
 		return value / full, nil
 	}
 	passed, ok := cell.Bool(text)

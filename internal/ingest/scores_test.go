@@ -23,6 +23,7 @@ func TestReadScores(t *testing.T) {
 	for text, want := range map[string]string{
 		"time,score\n2026-03-13 09:00,75\n": "score=NAME:100",
 		"time,score\n01/02/2026 09:00,1\n":  "--date-order",
+		"time,score\n2026-03-13 09:00,-1\n": "is negative",
 		"model,score\nm,1\n":                "--column at=NAME",
 	} {
 		if _, _, err := reader.ReadScores(t.Context(), "f", strings.NewReader(text), nil); err == nil || !strings.Contains(err.Error(), want) {

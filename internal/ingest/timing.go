@@ -22,7 +22,7 @@ var (
 func (b *builder) setDuration(f field, v value, target *record.Opt[float64]) error {
 	ms, err := b.style.Millis(v.text, v.from.unit)
 	switch {
-	case err != nil && errors.Is(err, cell.ErrNoUnit) && b.catalog.ignores(f):
+	case err != nil && errors.Is(err, cell.ErrNoUnit) && b.layout.ignores(f):
 		return nil
 	case err != nil:
 		return err
@@ -67,8 +67,8 @@ func (b *builder) timeIn(v value) (time.Time, error) {
 	return t, err
 }
 
-// time sets when the call came, and the durations that the row gives as instants.
-func (b *builder) time(r *row) (err error) {
+// setTimes sets when the call came, and the durations that the row gives as instants.
+func (b *builder) setTimes(r *row) (err error) {
 	call := &b.call
 	if call.TotalMS.V < 0 {
 		if call.TotalMS = (record.Opt[float64]{}); call.Outcome == record.OK {
@@ -78,7 +78,7 @@ func (b *builder) time(r *row) (err error) {
 	switch {
 	case r.has(fAt):
 		call.At, err = b.instant(r, fAt)
-	case r.has(fEnd) && !b.catalog.has[fAt]:
+	case r.has(fEnd) && !b.layout.has[fAt]:
 		if call.At, err = b.instant(r, fEnd); err == nil {
 			call.At = call.At.Add(-record.FromMillis(call.TotalMS.V))
 		}
@@ -86,9 +86,9 @@ func (b *builder) time(r *row) (err error) {
 			return errNoTime
 		}
 		return err
-	case r.has(fDate) && !b.catalog.has[fAt]:
+	case r.has(fDate) && !b.layout.has[fAt]:
 		call.At, err = b.instant(r, fDate)
-	case b.catalog.hasTimes():
+	case b.layout.hasTimes():
 		return errNoTime
 	}
 	if err == nil && r.has(fEnd) && !call.TotalMS.Valid {
