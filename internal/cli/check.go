@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +25,8 @@ func (g *globals) check() *cobra.Command {
 	}
 	asJSON, request := jsonFlag(cmd), requestFlags(cmd)
 	schema := cmd.Flags().Bool("schema", false, "print the config's JSON Schema, for editors, and check nothing")
+	configOnly := cmd.Flags().Bool("config-only", false, "check only what the gateway needs to start, and not schedules' files; print nothing")
+	cmd.MarkFlagsMutuallyExclusive("config-only", "json")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *schema {
 			text, err := config.Schema()
@@ -35,34 +39,41 @@ func (g *globals) check() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *request != (requestCheck{}) || cmd.Flags().Changed("request") {
+		switch {
+		case *request != (requestCheck{}) || cmd.Flags().Changed("request"):
 			return g.checkRequest(cfg, request, *asJSON)
+		case *configOnly:
+			return nil
 		}
-		reach, probes, warnings := route.NewTable(cfg).Reach(), probe.Describe(cfg), cfg.Warnings()
-		bands := listBands(cfg)
-		inFront, cuts := checkHops(cmd.Context(), cfg)
-		runs, unready, err := checkSchedules(cmd.Context(), cfg)
-		if err != nil {
-			return err
-		}
-		warnings = append(append(warnings, cuts...), unready...)
-		if g.warn(warnings); *asJSON {
-			return g.printJSON(struct {
-				route.Reach
-				Bands     []priceBand       `json:"price_bands"`
-				Probes    *probe.Outline    `json:"probes"`
-				Hops      *hops.Result      `json:"hops"`
-				Schedules []checkedSchedule `json:"schedules"`
-				Warnings  []string          `json:"warnings"`
-			}{reach, bands, probes, inFront, runs, warnings})
-		}
-		verdict := cfg.File + " is valid."
-		if cfg.File == "" {
-			verdict = "There is no config file, so the well-known providers are served."
-		}
-		return g.print(verdict + "\n" + describeReach(reach) + describeBands(bands) + describeProbes(probes) + describeHops(inFront) + describeSchedules(runs))
+		return g.describeConfig(cmd.Context(), cfg, *asJSON)
 	}
 	return cmd
+}
+
+func (g *globals) describeConfig(ctx context.Context, cfg *config.Config, asJSON bool) error {
+	reach, probes, warnings := route.NewTable(cfg).Reach(), probe.Describe(cfg), cfg.Warnings()
+	bands := listBands(cfg)
+	inFront, cuts := checkHops(ctx, cfg)
+	runs, unready, err := checkSchedules(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	warnings = append(warnings, slices.Concat(cuts, unready)...)
+	if g.warn(warnings); asJSON {
+		return g.printJSON(struct {
+			route.Reach
+			Bands     []priceBand       `json:"price_bands"`
+			Probes    *probe.Outline    `json:"probes"`
+			Hops      *hops.Result      `json:"hops"`
+			Schedules []checkedSchedule `json:"schedules"`
+			Warnings  []string          `json:"warnings"`
+		}{reach, bands, probes, inFront, runs, warnings})
+	}
+	verdict := cfg.File + " is valid."
+	if cfg.File == "" {
+		verdict = "There is no config file, so the well-known providers are served."
+	}
+	return g.print(verdict + "\n" + describeReach(reach) + describeBands(bands) + describeProbes(probes) + describeHops(inFront) + describeSchedules(runs))
 }
 
 func describeReach(reach route.Reach) string {

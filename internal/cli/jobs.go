@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -15,8 +14,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/jobs"
-	"github.com/hourgate/hourgate/internal/jobs/jobfile"
+	"github.com/hourgate/hourgate/internal/pause"
 	"github.com/hourgate/hourgate/internal/store"
 )
 
@@ -107,10 +105,8 @@ func lookUntil(ctx context.Context, most time.Duration, look func() (content boo
 		if content, err := look(); content || err != nil || time.Since(began) >= most {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(lookEvery):
+		if err := pause.For(ctx, lookEvery); err != nil {
+			return err
 		}
 	}
 }
@@ -143,155 +139,4 @@ func allDone(set *store.JobSet) error {
 			story.Count(set.Total-set.Done), story.Plural(set.Total, "job"), set.ID)}
 	}
 	return nil
-}
-
-func (g *globals) jobsGet() *cobra.Command {
-	cmd := &cobra.Command{Use: "get ID", Short: "Show a job with its answer, or a set with its plan", Args: needs("a job or a set", false)}
-	waitFlag := cmd.Flags().String("wait", "0s", "wait this `DURATION` for its end, and exit with 1 unless it is done by then")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = g.onJobs(func(ctx context.Context, s *jobStore, args []string) error {
-		wait, err := config.ParseDuration(*waitFlag)
-		if err != nil {
-			return fmt.Errorf("--wait: %w", err)
-		}
-		j, set, err := s.find(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		if j != nil {
-			return s.getJob(ctx, j, wait, *asJSON)
-		}
-		if set, err = s.awaitSet(ctx, set.ID, wait); err != nil {
-			return err
-		}
-		if err := s.showSet(ctx, set, *asJSON); err != nil || wait == 0 {
-			return err
-		}
-		return allDone(set)
-	})
-	return cmd
-}
-
-func (s *jobStore) getJob(ctx context.Context, j *store.Job, wait time.Duration, asJSON bool) error {
-	err := lookUntil(ctx, wait, func() (ended bool, err error) {
-		j, err = s.db.Job(ctx, j.ID)
-		return err == nil && !j.EndedAt.IsZero(), err
-	})
-	if err != nil {
-		return failed(err)
-	}
-	v := jobs.ViewOf(j)
-	if asJSON {
-		err = s.printJSON(v)
-	} else {
-		err = s.print(s.jobText(v))
-	}
-	if err == nil && wait > 0 && v.Status != jobs.Done {
-		err = notHeld{fmt.Errorf("the job's status is %s", v.Status)}
-	}
-	return err
-}
-
-func (s *jobStore) showSet(ctx context.Context, set *store.JobSet, asJSON bool) error {
-	if asJSON {
-		return s.printJSON(jobs.SetViewOf(set))
-	}
-	parts, err := s.db.SetParts(ctx, set.ID)
-	if err != nil {
-		return failed(err)
-	}
-	return s.print(s.setText(set) + s.planText(parts))
-}
-
-func (g *globals) jobsCancel() *cobra.Command {
-	cmd := &cobra.Command{Use: "cancel ID...", Short: "Cancel jobs, or what is left of sets", Args: needs("the jobs or sets to cancel", true)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = g.onJobs(func(ctx context.Context, s *jobStore, ids []string) error {
-		for _, id := range ids { // so that a mistyped one cancels none
-			if _, _, err := s.find(ctx, id); err != nil {
-				return err
-			}
-		}
-		db, err := store.Open(ctx, s.cfg.StoreAt())
-		if err != nil {
-			return failed(err)
-		}
-		desk := jobs.NewDesk(s.cfg, db)
-		for i := 0; i < len(ids) && err == nil; i++ {
-			err = s.cancel(ctx, desk, ids[i], *asJSON)
-		}
-		return failed(errors.Join(err, db.Close()))
-	})
-	return cmd
-}
-
-func (s *jobStore) cancel(ctx context.Context, desk *jobs.Desk, id string, asJSON bool) error {
-	j, set, err := s.find(ctx, id)
-	if err != nil {
-		return err
-	}
-	if j != nil {
-		switch j, err = desk.Cancel(j.ID); {
-		case err != nil:
-			return err
-		case asJSON:
-			return s.printJSON(jobs.ViewOf(j))
-		case j.State != store.JobCancelled:
-			return s.print(fmt.Sprintf("%s had already ended: %s.\n", j.ID, j.State))
-		}
-		return s.print(j.ID + " is cancelled.\n")
-	}
-	if err := desk.CancelSet(set.ID); err != nil {
-		return err
-	}
-	switch set, err = s.db.Set(ctx, set.ID); {
-	case err != nil:
-		return err
-	case asJSON:
-		return s.printJSON(jobs.SetViewOf(set))
-	}
-	return s.print(fmt.Sprintf("%s has %s.\n", set.ID, tally(set)))
-}
-
-func (g *globals) jobsResults() *cobra.Command {
-	cmd := &cobra.Command{Use: "results SET", Short: "Print a set's jobs and answers as JSON Lines, in the order of its file", Args: needs("a set", false)}
-	output := cmd.Flags().StringP("output", "o", "-", "write them to this `FILE`, whole or not at all")
-	cmd.Flags().Bool("json", true, "they are always JSON Lines")
-	cmd.RunE = g.onJobs(func(ctx context.Context, s *jobStore, args []string) error {
-		set, err := s.findSet(ctx, args[0])
-		if err == nil {
-			err = checkResultsFile(*output)
-		}
-		if err != nil {
-			return err
-		}
-		if set.EndedAt.IsZero() {
-			s.warn([]string{"the set has not ended, so some jobs have no answer yet: it has " + tally(set)})
-		}
-		return s.writeResults(ctx, set, *output)
-	})
-	return cmd
-}
-
-func checkResultsFile(path string) error {
-	if path == "" || path == "-" {
-		return nil
-	}
-	return jobfile.CanReplace(path)
-}
-
-func (s *jobStore) writeResults(ctx context.Context, set *store.JobSet, path string) error {
-	write := func(out io.Writer) error {
-		expired, err := jobfile.Write(ctx, out, s.db, store.JobQuery{Set: set.ID, Responses: true})
-		if expired > 0 {
-			s.warn([]string{"the answers of " + story.Plural(expired, "job") + " have expired (jobs.keep_bodies)"})
-		}
-		return err
-	}
-	if path == "" || path == "-" {
-		return failed(write(s.out))
-	}
-	ctx, stop := interruptible(ctx) // so that no draft is left behind
-	defer stop()
-	return failed(jobfile.Replace(path, write))
 }

@@ -179,4 +179,7 @@ func TestCheck_ReadsTheFilesOfSchedules(t *testing.T) {
 	contains(t, "schedules", succeeds(t, "jobs schedules"), "upcoming")
 	write(t, "in", echoes(2)+"x")
 	fails(t, "check", exitBadInput, "schedules.digest: in: line 3")
+	equal(t, "what a supervisor asks before a start", succeeds(t, "check --config-only"), "")
+	write(t, "hourgate.yaml", "listn: x")
+	fails(t, "check --config-only", exitBadInput, "listen")
 }

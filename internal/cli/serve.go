@@ -62,29 +62,6 @@ func (g *globals) serve() *cobra.Command {
 	return cmd
 }
 
-// logAs sets how a server logs, and returns its level, which may be changed.
-func (g *globals) logAs(settings config.Log) *slog.LevelVar {
-	g.level.Set(slog.Level(settings.Level))
-	if settings.Format == config.JSONLog {
-		g.jsonLog = slog.New(slog.NewJSONHandler(g.err, &slog.HandlerOptions{Level: &g.level}))
-		slog.SetDefault(g.jsonLog) // for libraries, such as net/http, that write to the standard logger
-	}
-	return &g.level
-}
-
-func (g *globals) logger() *slog.Logger {
-	return cmp.Or(g.jsonLog, slog.New(slog.NewTextHandler(g.err, &slog.HandlerOptions{Level: &g.level})))
-}
-
-// tell writes a line for whoever runs a server: plainly, unless the log is JSON, in which nothing else may stand.
-func (g *globals) tell(level slog.Level, prefix, text string) {
-	if g.jsonLog != nil {
-		g.jsonLog.Log(context.Background(), level, text)
-		return
-	}
-	fmt.Fprintln(g.err, prefix+text)
-}
-
 func listenFlag(cmd *cobra.Command, fallback string) *string {
 	return cmd.Flags().String("listen", "", "the `ADDR` to listen on (default "+fallback+")")
 }
@@ -143,10 +120,4 @@ func urlOf(l net.Listener) string {
 		return fmt.Sprintf("http://127.0.0.1:%d", addr.Port)
 	}
 	return "http://" + addr.String()
-}
-
-func (g *globals) warn(warnings []string) {
-	for _, w := range warnings {
-		g.tell(slog.LevelWarn, "warning: ", w)
-	}
 }
