@@ -44,7 +44,7 @@ var benchmarks = []*format{
 			}
 		},
 	},
-	// Its file of individual responses, which has no times. Its
+	// LLMPerf's file of individual responses, which has no times. Its
 	// inter_token_latency_s includes the first wait, so it is no gap.
 	{
 		name:     "LLMPerf",

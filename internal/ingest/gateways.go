@@ -9,7 +9,7 @@ import (
 
 // gateways are the logs of other gateways.
 var gateways = []*format{
-	// A spend log or a StandardLoggingPayload. Its response_time is not
+	// LiteLLM's spend log, or a StandardLoggingPayload. Its response_time is not
 	// read: for a stream it is the time to the first token.
 	{
 		name:  "LiteLLM",
@@ -36,7 +36,7 @@ var gateways = []*format{
 			}
 		},
 	},
-	// A request of its query API, or of its exporter.
+	// A request of Helicone's query API, or of its exporter.
 	{
 		name:  "Helicone",
 		marks: "request_created_at response_status|delay_ms|response_id",
@@ -67,7 +67,7 @@ var gateways = []*format{
 			}
 		},
 	},
-	// A row of its logs table. That is written when a call ends, and its
+	// A row of new-api's logs table. That is written when a call ends, and its
 	// use_time is the difference of two whole seconds.
 	{
 		name:       "new-api",

@@ -79,7 +79,7 @@ var traces = []*format{
 			}
 		},
 	},
-	// An observation of its API, its downloads or its blob exports. Its
+	// An observation of Langfuse's API, its downloads or its blob exports. Its
 	// latency is in seconds or in milliseconds by version, so the instants decide.
 	{
 		name:   "Langfuse",

@@ -82,25 +82,25 @@ type View struct {
 	Response       json.RawMessage `json:"response"`
 }
 
-// given returns v, or null if it is the zero value.
-func given[T comparable](v T) record.Opt[T] {
+// Given returns v, or null if it is the zero value.
+func Given[T comparable](v T) record.Opt[T] {
 	var zero T
 	return record.Opt[T]{V: v, Valid: v != zero}
 }
 
-func moment(t time.Time) record.Opt[time.Time] { return given(t.UTC().Truncate(time.Microsecond)) }
+func moment(t time.Time) record.Opt[time.Time] { return Given(t.UTC().Truncate(time.Microsecond)) }
 
 // ViewOf returns the view of a job. It has the response if j does.
 func ViewOf(j *store.Job) *View {
 	s, _ := parseShape(j.Shape) // a damaged one shows no model, and fails its job with the reason
 	v := &View{
-		ID: j.ID, Status: StatusOf(j.State), Due: moment(j.Due), PlannedAt: moment(cmp.Or(j.PlannedAt, j.NotBefore)), Lane: given(string(j.Lane)), Reason: j.Reason,
-		Model: s.Model, Target: given(j.Target), Tier: given(j.Tier), Key: given(j.Owner), Set: given(j.Set), CustomID: given(j.CustomID), OrderKey: given(j.OrderKey),
+		ID: j.ID, Status: StatusOf(j.State), Due: moment(j.Due), PlannedAt: moment(cmp.Or(j.PlannedAt, j.NotBefore)), Lane: Given(string(j.Lane)), Reason: j.Reason,
+		Model: s.Model, Target: Given(j.Target), Tier: Given(j.Tier), Key: Given(j.Owner), Set: Given(j.Set), CustomID: Given(j.CustomID), OrderKey: Given(j.OrderKey),
 		EventTime: moment(j.EventTime), Commit: j.Commit,
 		CreatedAt: moment(j.CreatedAt).V, StartedAt: moment(j.StartedAt), EndedAt: moment(j.EndedAt),
-		Tries: j.Tries, Repeats: j.Repeats, Setback: given(j.Setback), Error: given(j.Error),
-		RequestID: given(j.RequestID), Simulated: j.Simulated, CostUSD: j.CostUSD, AtOnceUSD: j.AtOnceUSD,
-		ResponseStatus: given(j.Status), Expired: j.Expired, Response: j.Response,
+		Tries: j.Tries, Repeats: j.Repeats, Setback: Given(j.Setback), Error: Given(j.Error),
+		RequestID: Given(j.RequestID), Simulated: j.Simulated, CostUSD: j.CostUSD, AtOnceUSD: j.AtOnceUSD,
+		ResponseStatus: Given(j.Status), Expired: j.Expired, Response: j.Response,
 	}
 	if v.Due.Valid && v.Status != Cancelled && (v.EndedAt.Valid || time.Now().After(j.Due)) {
 		v.Late = record.Some(cmp.Or(j.EndedAt, time.Now()).After(j.Due))
@@ -133,7 +133,7 @@ type SetView struct {
 // SetViewOf returns the view of a set.
 func SetViewOf(s *store.JobSet) *SetView {
 	v := &SetView{
-		ID: s.ID, Kind: s.Kind, Name: s.Name, Status: Running, Key: given(s.Owner), Due: moment(s.Due), CreatedAt: moment(s.CreatedAt).V,
+		ID: s.ID, Kind: s.Kind, Name: s.Name, Status: Running, Key: Given(s.Owner), Due: moment(s.Due), CreatedAt: moment(s.CreatedAt).V,
 		EndedAt: moment(s.EndedAt), Sealed: !s.SealedAt.IsZero(), Total: s.Total, Done: s.Done, Failed: s.Failed, Cancelled: s.Cancelled,
 	}
 	if !s.CancelledAt.IsZero() {

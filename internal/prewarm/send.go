@@ -3,10 +3,10 @@ package prewarm
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/ledger"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/upstream"
@@ -98,7 +98,7 @@ func (w *Warmer) call(ctx context.Context, st *stock, u warmUp) (rec *record.Rec
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, upstream.ErrTimeLimit)
 	defer cancel()
-	w.engine.Do(ctx, req, discard{})
+	w.engine.Do(ctx, req, &engine.Buffer{Discard: true})
 
 	cost := ledger.Spent(rec, worst)
 	if err := st.ledger.Settle(held, cost); err != nil {
@@ -109,10 +109,3 @@ func (w *Warmer) call(ctx context.Context, st *stock, u warmUp) (rec *record.Rec
 	}
 	return rec, special, nil
 }
-
-// discard is a sink for a reply that nobody reads.
-type discard http.Header
-
-func (d discard) Header() http.Header { return http.Header(d) }
-func (discard) Head(int)              {}
-func (discard) Send([]byte) error     { return nil }

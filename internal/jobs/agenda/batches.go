@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/jobs"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -33,8 +34,7 @@ func (r *Result) listBatches(open []*store.JobBatch) {
 		} else if b.ProviderID == "" {
 			state = "sending"
 		}
-		id := record.Opt[string]{V: b.ProviderID, Valid: b.ProviderID != ""}
-		r.Batches = append(r.Batches, &Batch{b.Target, b.Tier, id, state, b.Items, b.CreatedAt, b.RecallAt})
+		r.Batches = append(r.Batches, &Batch{b.Target, b.Tier, jobs.Given(b.ProviderID), state, b.Items, b.CreatedAt, b.RecallAt})
 	}
 }
 

@@ -28,7 +28,7 @@ type fault struct {
 }
 
 func faultOf(f *jobfile.Fault) fault {
-	return fault{Code: f.Why.Code, Message: f.Why.Message, Line: record.Opt[int]{V: f.Line, Valid: f.Line > 0}}
+	return fault{Code: f.Why.Code, Message: f.Why.Message, Line: jobs.Given(f.Line)}
 }
 
 // open makes a batch's jobs, or fails it. No job is made until every line has passed.

@@ -71,8 +71,6 @@ func unix(t time.Time) record.Opt[int64] {
 	return record.Some(t.Unix())
 }
 
-func orNull(text string) record.Opt[string] { return record.Opt[string]{V: text, Valid: text != ""} }
-
 // A List is a page of files or of batches.
 type List[T any] struct {
 	Object  string             `json:"object"`

@@ -3,6 +3,7 @@ package openaibatch
 import (
 	"encoding/json"
 
+	"github.com/hourgate/hourgate/internal/jobs"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -52,7 +53,7 @@ func batchOf(b *store.ClientBatch) *Batch {
 	r, set := requestOf(b), &b.Set
 	v := &Batch{
 		ID: b.ID, Object: "batch", Endpoint: r.Endpoint, InputFileID: b.InputFile, CompletionWindow: r.CompletionWindow,
-		OutputFileID: orNull(b.OutputFile), ErrorFileID: orNull(b.ErrorFile), CreatedAt: set.CreatedAt.Unix(), ExpiresAt: set.Due.Unix(),
+		OutputFileID: jobs.Given(b.OutputFile), ErrorFileID: jobs.Given(b.ErrorFile), CreatedAt: set.CreatedAt.Unix(), ExpiresAt: set.Due.Unix(),
 		RequestCounts: counts{set.Total, set.Done, set.Failed + set.Cancelled}, Usage: json.RawMessage(b.Usage), Metadata: r.Metadata, Set: set.ID,
 	}
 	if set.Total > 0 {

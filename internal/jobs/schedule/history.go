@@ -35,7 +35,7 @@ func History(ctx context.Context, cfg *config.Config, db *store.Store, now time.
 			} else if !now.Before(r.Due) && (len(stored) == 0 || r.Date < stored[0].Date) {
 				continue
 			}
-			report := Report{Run: r, Problem: record.Opt[string]{V: row.Problem, Valid: row.Problem != ""}}
+			report := Report{Run: r, Problem: jobs.Given(row.Problem)}
 			if set, err := db.Set(ctx, row.Set); err == nil {
 				report.Set = jobs.SetViewOf(set)
 			} else if !errors.Is(err, store.ErrNoSet) {
