@@ -211,7 +211,7 @@ func Parse(text []byte, o Options) (*Config, error) {
 func (c *Config) Warnings() []string {
 	warnings := []string{}
 	for name, p := range sorted(c.Providers) {
-		if !c.unlisted && p.Credential == OwnKey && p.KeyVariable != "" && p.APIKey == "" {
+		if (!c.unlisted || c.routesTo(name)) && p.Credential == OwnKey && p.KeyVariable != "" && p.APIKey == "" {
 			warnings = append(warnings, fmt.Sprintf("provider %q has no key: set %s, or give it an api_key", name, p.KeyVariable))
 		}
 	}
@@ -222,4 +222,14 @@ func (c *Config) Warnings() []string {
 		warnings = append(warnings, "there are keys but no admin_token, so anyone on this machine can open the dashboard")
 	}
 	return warnings
+}
+
+// routesTo reports whether some route may send prompts to a provider.
+func (c *Config) routesTo(provider string) bool {
+	for _, r := range c.Routes {
+		if slices.ContainsFunc(r.Receivers(), func(t Target) bool { return t.Provider == provider }) {
+			return true
+		}
+	}
+	return false
 }

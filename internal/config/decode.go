@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -134,7 +135,11 @@ func (w *walker) mapping(n *yaml.Node, v reflect.Value, path string, merges int)
 		n = n.Alias
 	}
 	if n.Kind != yaml.MappingNode || merges > 16 || w.tooMany(n) {
-		w.failAt(n.Line, path, "want keys with values here, written as `key: value`")
+		choices := ""
+		if v.Kind() == reflect.Struct {
+			choices = "; its keys are " + strings.Join(slices.Sorted(maps.Keys(fieldsOf(v.Type()))), ", ")
+		}
+		w.failAt(n.Line, path, "want keys with values here, written as `key: value`"+choices)
 		return
 	}
 	for i := 0; i < len(n.Content); i += 2 {

@@ -26,3 +26,21 @@ func TestKeepalive_CannotBeAFlood(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWarnings_NameTheMissingKeyOfARoutesProviderThoughNoneIsListed(t *testing.T) {
+	noVariables := func(string) (string, bool) { return "", false }
+	cfg, err := Parse([]byte("routes: {r: {targets: [anthropic/claude-sonnet-5-5]}}"), Options{File: "h.yaml", Env: noVariables})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := cfg.Warnings(); len(got) != 1 || !strings.Contains(got[0], "set ANTHROPIC_API_KEY") {
+		t.Errorf("warnings: %q", got)
+	}
+}
+
+func TestParse_AValueInPlaceOfKeysGetsTheirNames(t *testing.T) {
+	_, err := Parse([]byte("routes: {r: {targets: [openai/m], slo: 2s}}"), Options{File: "h.yaml", Env: env})
+	if err == nil || !strings.HasSuffix(err.Error(), "its keys are first_answer, max_gap, target, total") {
+		t.Errorf("got %v", err)
+	}
+}
