@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/trial"
 )
 
 // compareFlags are those of the release gate, but for --json.
@@ -62,6 +64,12 @@ func (f *compareFlags) check() error {
 
 // compare prints the comparison of one loaded run or two, and returns the gate's outcome.
 func (f *compareFlags) compare(ctx context.Context, s *resultSource, evals []quality.Eval, asJSON bool) error {
+	for _, e := range evals {
+		if e.Run.Kind == trial.Planned && len(e.Results) == 0 && !e.Run.EndedAt.Valid {
+			return fmt.Errorf("eval %s is a plan with no results yet: `hourgate serve` makes each run when its time comes. "+
+				"To compare an earlier eval, name it; `hourgate eval list` has them", printable(e.Run.ID))
+		}
+	}
 	production, err := s.production(ctx, evals)
 	if err != nil {
 		return err

@@ -236,7 +236,20 @@ func TestEvalPlan_StoresJobsAndCancelsThem(t *testing.T) {
 	id := evalJSON(t, "eval plan s.yaml --runs 3", 0).Get("run").Str
 	fails(t, "eval plan s.yaml --runs 10", exitBadInput, "40 jobs", "room for 38")
 	equal(t, "waiting jobs", strings.Count(succeeds(t, "jobs list --json --status waiting"), "\n"), 12)
+	fails(t, "eval compare", exitBadInput, id+" is a plan with no results yet", "hourgate serve")
 	succeeds(t, "eval cancel "+id)
 	equal(t, "cancelled jobs", strings.Count(succeeds(t, "jobs list --json --status cancelled"), "\n"), 12)
 	equal(t, "calls", len(lab.calls()), 0)
+}
+
+func TestEvalRun_SaysWhenThinkingTookTheWholeCap(t *testing.T) {
+	enterLab(t, "")
+	write(t, "s.yaml", `
+prompts: ["Be brief. {{q}}", "Be kind. {{q}}"]
+providers: [{id: "openai:sim-reasoner", config: {max_tokens: 8}}]
+tests: [{vars: {q: "What is 2 + 3?"}, assert: [{type: contains, value: "5"}]}]`)
+	stdout, _, _ := run("eval run s.yaml")
+	contains(t, "the failure", stdout, "its whole output cap went on thinking")
+	stdout, _, _ = run("eval compare")
+	contains(t, "prompts with no labels", stdout, `"Be kind. {{q}}" against "Be brief. {{q}}"`)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/insight/quality"
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/trial"
 )
 
@@ -76,6 +77,14 @@ func variantsTable(s *quality.Summary) string {
 	return table(rows)
 }
 
+// forcedText tells apart the results of one case that was run both cold and warm.
+func forcedText(r *trial.Result) string {
+	if r.Conditions.Want == "" {
+		return ""
+	}
+	return ", forced " + string(r.Conditions.Want)
+}
+
 // problemsText shows the first errors and failures. Rest says where the others are.
 func problemsText(results []*trial.Result, rest string) string {
 	const most = 5
@@ -87,11 +96,14 @@ func problemsText(results []*trial.Result, rest string) string {
 				continue
 			}
 			if count++; count <= most {
-				fmt.Fprintf(&text, "\n%s  %s\n  At %s, with %q\n  %s\n", strings.ToUpper(string(verdict)), cell(r.Name, 90),
-					cell(strings.TrimSpace(r.Variant.Provider+" "+r.Variant.Effort), 50), cell(r.Variant.Prompt, 50), cell(r.Reason, 300))
+				fmt.Fprintf(&text, "\n%s  %s\n  At %s, with %q%s\n  %s\n", strings.ToUpper(string(verdict)), cell(r.Name, 90),
+					cell(strings.TrimSpace(r.Variant.Provider+" "+r.Variant.Effort), 50), cell(r.Variant.Prompt, 50), forcedText(r), cell(r.Reason, 300))
 			}
 			if count <= most && r.Output != "" {
 				fmt.Fprintf(&text, "  It answered: %s\n", cell(r.Output, 100))
+			}
+			if count <= most && r.Conditions.Outcome == record.NoAnswer {
+				text.WriteString("  It gave no answer, since its whole output cap went on thinking. Raise the cap in the provider's config.\n")
 			}
 		}
 		if count > most {

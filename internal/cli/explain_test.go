@@ -70,6 +70,7 @@ func TestExplain_BadInput(t *testing.T) {
 		"a --tz mars":                     `--tz "mars"`,
 		"--before 2025-03-04":             `--before "2025-03-04": want a start and an end`,
 		"--after 1d..2d":                  `--after "1d..2d": the period is empty`,
+		"--after 09:00..11:00":            "use `hourgate report`",
 		"--before 14d..6d --after 7d..":   "the periods overlap",
 		"--before 14d..7d --after soon..": `"soon": want a time ago`,
 		"--metric p95":                    "choose from first_token",

@@ -273,6 +273,9 @@ func (c *submitCommand) follow(ctx context.Context, set *store.JobSet) (err erro
 	if err == nil && *c.json && c.output != "-" {
 		err = c.printJSON(jobs.SetViewOf(set))
 	}
+	if err == nil && !wait && !*c.json {
+		fmt.Fprintf(c.err, "\nFor its progress: hourgate jobs get %[1]s\nFor its answers:  hourgate jobs results %[1]s\n", set.ID)
+	}
 	if err != nil || !wait {
 		return err
 	}

@@ -51,7 +51,7 @@ func TestJobs_SubmitListGetAndCancelWithNoServer(t *testing.T) {
 	stdout, stderr, status := run("jobs submit in.jsonl --due 6h --key web --webhook ops --tags team=a")
 	set := strings.TrimSpace(stdout)
 	equal(t, "status", status, 0)
-	contains(t, "submit", stderr, "Stored 3 jobs", "due by", "No server seems to be running")
+	contains(t, "submit", stderr, "Stored 3 jobs", "due by", "No server seems to be running", "hourgate jobs results "+set)
 
 	if list := succeeds(t, "jobs list --key web --status waiting --set "+set); strings.Count(list, "waiting") != 3 || strings.ContainsAny(list, "\u202e") {
 		t.Errorf("got the list %q", list)

@@ -201,6 +201,10 @@ func requestTable(list []*record.Record, loc *time.Location) string {
 		if r.Simulated {
 			target += " (simulated)"
 		}
+		outcome := string(r.Outcome)
+		if len(r.Attempts) > 1 {
+			outcome += fmt.Sprintf(" (%d attempts)", len(r.Attempts))
+		}
 		output, cost := orAbsent(r.OutputTokens, story.Count), absent
 		if r.TokensEstimated {
 			output = "~" + output
@@ -209,7 +213,7 @@ func requestTable(list []*record.Record, loc *time.Location) string {
 			cost = story.Cost(r.CostUSD)
 		}
 		rows = append(rows, []string{
-			r.ID, r.At.In(loc).Format(time.DateTime), target, string(r.Outcome),
+			r.ID, r.At.In(loc).Format(time.DateTime), target, outcome,
 			orAbsent(r.FirstTokenMS, story.Duration), orAbsent(r.FirstAnswerMS, story.Duration), orAbsent(r.TotalMS, story.Duration),
 			orAbsent(r.InputTokens, story.Count), output, cmp.Or(string(r.Cache), absent), cost,
 		})

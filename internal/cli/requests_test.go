@@ -89,6 +89,14 @@ d   2025-03-04 02:00:00  nonesuch                               rejected      - 
 `)
 }
 
+func TestRequests_TableShowsAFailover(t *testing.T) {
+	enter(t, "")
+	r := call("a", midnight, "backup", "m")
+	r.Attempts = []record.Attempt{{Kind: record.First}, {Kind: record.Retry, Result: r.Result}}
+	fill(t, r)
+	contains(t, "table", succeeds(t, "requests"), "backup/m  ok (2 attempts)")
+}
+
 func TestRequests_Story(t *testing.T) {
 	enter(t, "")
 	fill(t, history()...)

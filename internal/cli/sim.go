@@ -19,7 +19,8 @@ func (g *globals) sim() *cobra.Command {
 		Use:   "sim",
 		Short: "Run a simulated provider",
 		Long: "Run a simulated provider that speaks Chat, Responses, Messages and Gemini. Its\n" +
-			"models are sim-chat, sim-reasoner, sim-hidden, sim-inline and sim-embed.",
+			"models are sim-chat, sim-reasoner, sim-hidden, sim-inline and sim-embed. It answers\n" +
+			"to real models' names too, so a provider's base_url can point at it.",
 		Example: "  hourgate sim --speed 10\n  hourgate sim --instant --fault status=429,calls=1-3 --fault cut,after=5,share=10%",
 		Args:    atMost(0),
 	}
@@ -73,7 +74,8 @@ func (g *globals) sim() *cobra.Command {
 			return err
 		}
 		return g.listen(cmd.Context(), addr, func(ctx context.Context, o app.Options, url string) error {
-			fmt.Fprintf(g.err, "A simulated provider is listening on %[1]s. To use it:\n\nproviders:\n  sim: {base_url: \"%[1]s\"}\n\n", url)
+			fmt.Fprintf(g.err, "A simulated provider is listening on %[1]s. To use it:\n\nproviders:\n  sim: {base_url: \"%[1]s\"}\n\n"+
+				"It answers to any model's name, so the same base_url makes it stand in for openai, anthropic or gemini.\n", url)
 			return app.Serve(ctx, sim.New(model), o)
 		})
 	}

@@ -17,7 +17,7 @@ func tell(r *record.Record, standing *explain.Standing, loc *time.Location) stri
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n%s\n", bold.Render(printable(s.Headline)), dateline(r, loc))
 	for _, sentence := range s.Sentences {
-		fmt.Fprintln(&text, printable(sentence))
+		text.WriteString(folded(sentence, ""))
 	}
 	section := func(title string, rows [][]string) {
 		if len(rows) > 0 {

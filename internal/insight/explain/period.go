@@ -35,6 +35,9 @@ func ParseRange(text string, now time.Time, zone *time.Location) (*Range, error)
 		} else if end != "" {
 			bounds[i], err = config.ParseTime(end, now, zone)
 		}
+		if _, notClock := time.Parse("15:04", end); notClock == nil {
+			return nil, fmt.Errorf("%q has no date; to set the hours of the day against each other, use `hourgate report`", end)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", end, err)
 		}

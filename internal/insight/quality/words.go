@@ -136,9 +136,17 @@ func (d *Difference) place() string {
 // Title says what is set against what.
 func (c *Contrast) Title() string {
 	if c.Baseline.Run != c.Candidate.Run {
-		return fmt.Sprintf("%s of %s against %s of %s", c.Candidate.Name, c.Candidate.Run, c.Baseline.Name, c.Baseline.Run)
+		return fmt.Sprintf("%s of %s against %s of %s", c.Candidate.title(), c.Candidate.Run, c.Baseline.title(), c.Baseline.Run)
 	}
-	return c.Candidate.Name + " against " + c.Baseline.Name
+	return c.Candidate.title() + " against " + c.Baseline.title()
+}
+
+// title quotes a name that is a prompt's own words, as it is when the prompt has no label.
+func (s Side) title() string {
+	if s.Name == s.Variant.Prompt && strings.Contains(s.Name, " ") {
+		return `"` + s.Name + `"`
+	}
+	return s.Name
 }
 
 func (c *Contrast) describe(paired *pairing) {

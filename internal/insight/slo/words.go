@@ -82,6 +82,8 @@ func (c *counter) findings(r *Result) []string {
 	case judged == 1:
 		first := r.Routes[0]
 		lead = fmt.Sprintf("%s %s its SLO, with a goodput of %s.", first.Name, metOrMissed(first.Met.V), first.GoodputText())
+	case len(missed) == 0 && judged == 2:
+		lead = "Both SLOs were met."
 	case len(missed) == 0:
 		lead = fmt.Sprintf("All %d SLOs were met.", judged)
 	default:

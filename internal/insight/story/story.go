@@ -120,9 +120,18 @@ func sentences(r *record.Record) []string {
 	p.cost(r)
 	p.sayIf(r.Good.Valid && r.Good.V, "It met every limit of its SLO.")
 	p.sayIf(r.Good.Valid && !r.Good.V, "It did not meet its SLO.")
-	p.sayIf(len(r.Edits) > 0, "Hourgate edited the request: %s.", strings.Join(r.Edits, "; "))
+	p.sayIf(len(r.Edits) > 0, "Hourgate edited the request: %s.", editWords(r.Edits))
 	p.reason(r)
 	return p
+}
+
+// editWords lists a record's edits. The commonest is a bare "model", which says too little in a sentence.
+func editWords(edits []string) string {
+	words := slices.Clone(edits)
+	if i := slices.Index(words, "model"); i >= 0 {
+		words[i] = "the model's name"
+	}
+	return strings.Join(words, "; ")
 }
 
 func (p *prose) timing(r *record.Record) {

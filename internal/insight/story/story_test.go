@@ -132,7 +132,7 @@ func TestOf_TellsARetriedCall(t *testing.T) {
 		"The model showed its thinking for 1.20 s (64 tokens) before it answered.",
 		"The prompt cache was warm: 900 of 1,000 input tokens came from it.",
 		"Its price is unknown, which is not the same as free.",
-		"Hourgate edited the request: model.",
+		"Hourgate edited the request: the model's name.",
 		"Why this target: the first target failed.",
 	}
 	if !slices.Equal(s.Sentences, want) {
