@@ -160,7 +160,7 @@ func (r *rig) ask() (rec *record.Record) {
 	if err := req.Parse(body); err != nil {
 		r.Fatal(err)
 	}
-	r.engine.Do(r.Context(), req, discard{})
+	r.engine.Do(r.Context(), req, &engine.Buffer{Discard: true})
 	if clear(body); rec.Outcome != record.OK { // as the server reuses it
 		r.Fatalf("a call ended as %s: %s", rec.Outcome, rec.Error)
 	}
