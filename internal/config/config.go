@@ -60,8 +60,9 @@ type Config struct {
 	// File is where the config came from, or "" if there was no file.
 	File string `yaml:"-"`
 
-	digest   Digest // of the text that Load read
-	unlisted bool   // it lists no providers, so it has all the well-known ones
+	digest   Digest            // of the text that Load read
+	known    map[Target]*facts // of the routes' targets
+	unlisted bool              // it lists no providers, so it has all the well-known ones
 }
 
 // Retention says how long history is kept. Zero keeps it for ever.
@@ -203,6 +204,9 @@ func Parse(text []byte, o Options) (*Config, error) {
 	c.checkPromises(src)
 	if err := src.err(); err != nil {
 		return nil, err
+	}
+	if !o.StoreOnly {
+		c.lookUpTargets()
 	}
 	return c, nil
 }

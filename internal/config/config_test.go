@@ -226,3 +226,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestConfig_RemembersWhatItWouldLookUp(t *testing.T) {
+	c := parse(t, `
+providers: {openai: {api_key: k}, local: {base_url: "http://127.0.0.1:1/v1"}}
+models: {local/mini: {same_as: openai/gpt-5-mini, context: 1000}, local/own: {price: {input: 1, output: 2}}}
+routes: {r: {targets: [openai/gpt-5-mini, local/mini], fallbacks: [local/own, local/unknown]}}`)
+	plain := *c
+	plain.known = nil
+	for _, to := range c.Routes["r"].All() {
+		if got, want := c.known[to], (&facts{plain.Original(to), plain.Rules(to), plain.Price(to)}); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", to, got, want)
+		}
+	}
+}

@@ -105,11 +105,36 @@ func (m *Model) checkRules(src *source, path string) {
 }
 
 // Original returns the target that t is the same as, or t.
-func (c *Config) Original(t Target) Target { return cmp.Or(c.Models[t.String()].SameAs, t) }
+func (c *Config) Original(t Target) Target {
+	if f := c.known[t]; f != nil {
+		return f.original
+	}
+	return cmp.Or(c.Models[t.String()].SameAs, t)
+}
+
+// facts are what every call to a target asks for several times.
+type facts struct {
+	original Target
+	rules    catalog.Rules
+	price    *catalog.Price
+}
+
+func (c *Config) lookUpTargets() {
+	known := map[Target]*facts{}
+	for _, r := range c.Routes {
+		for _, t := range r.Receivers() {
+			known[t] = &facts{c.Original(t), c.Rules(t), c.Price(t)}
+		}
+	}
+	c.known = known
+}
 
 // Rules returns what t's model accepts: the catalogue's rules for it or for the
 // model that it is the same as, and over those what the config says of either.
 func (c *Config) Rules(t Target) catalog.Rules {
+	if f := c.known[t]; f != nil {
+		return f.rules
+	}
 	original := c.Original(t)
 	rules := catalog.RulesFor(c.kindOf(t.Provider), original.Model)
 	c.Models[original.String()].override(&rules)

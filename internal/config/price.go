@@ -13,6 +13,9 @@ const dollars = "USD"
 
 // Price returns what t's calls cost, or nil if that is unknown.
 func (c *Config) Price(t Target) *catalog.Price {
+	if f := c.known[t]; f != nil {
+		return f.price
+	}
 	if m := c.Models[t.String()]; m.Price == nil && m.SameAs != (Target{}) {
 		t = m.SameAs
 	}

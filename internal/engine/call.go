@@ -58,17 +58,16 @@ func (c *call) elapsed() time.Duration { return time.Since(c.req.Arrived) }
 func (c *call) run(ctx context.Context) (whole bool) {
 	about := dialects.For(c.req.Dialect).Describe(&c.req.Request)
 	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
-	if key := c.keys[c.req.Key]; key != nil {
-		if refusal := c.admit(key); refusal != nil {
-			c.CountRefusal(c.req.Key, refusal)
-			c.refuse(record.Rejected, refusal)
-			return true
-		}
+	to, refusal := c.resolve(c.req)
+	if refusal == nil {
+		refusal = c.admit(to)
 	}
-	if refusal := c.plan(); refusal != nil {
+	if refusal != nil {
+		c.CountRefusal(c.req.Key, refusal)
 		c.refuse(record.Rejected, refusal)
 		return true
 	}
+	c.plan(to)
 	c.keepAlive()
 	if c.deadline != nil && c.left() <= 0 {
 		c.refuseLate(story.Span(c.deadline.given-c.left()) + " had passed before the call could start")
@@ -98,11 +97,7 @@ func (e *Engine) resolve(req *Request) (route.Decision, *wire.Error) {
 }
 
 // plan ranks the targets that the request may go to.
-func (c *call) plan() *wire.Error {
-	to, refusal := c.resolve(c.req)
-	if refusal != nil {
-		return refusal
-	}
+func (c *call) plan(to route.Decision) {
 	if c.describe(to); c.route.Now {
 		c.tellTime()
 	}
@@ -111,20 +106,15 @@ func (c *call) plan() *wire.Error {
 	} else {
 		c.ask.Tokens = promptcache.EstimateTokens(&c.req.Request)
 	}
-	switch {
+	switch c.source.Peers = to.Receivers(); {
 	case c.req.Deferral != nil:
 		c.planDeferred(to)
 	case c.hasChoice():
-		c.choice.Order, c.source.Peers = to.Pool.Order(time.Now(), &c.ask), c.route.All()
+		c.choice.Order = to.Pool.Order(time.Now(), &c.ask)
 	default:
-		c.source.Peers = []config.Target{to.Target}
-		c.choice.Order = route.Order{Targets: c.source.Peers, Choice: record.Only, Reason: to.Reason}
-	}
-	if c.route.Degrades() {
-		c.source.Peers = c.route.Receivers()
+		c.choice.Order = route.Order{Targets: c.source.Peers[:1], Choice: record.Only, Reason: to.Reason}
 	}
 	c.aimAt(c.choice.Targets[0], c.choice.Choice, c.choice.Reason)
-	return nil
 }
 
 // describe notes what the call asks of a route, for those who choose and fit its targets.

@@ -140,7 +140,9 @@ func (e *Engine) Pack(req *Request) (*Parcel, error) {
 func (c *call) onlyLeg() (*leg, error) {
 	about, t := dialects.For(c.req.Dialect).Describe(&c.req.Request), c.req.Deferral.Target
 	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
-	if c.plan() != nil {
+	if to, refusal := c.resolve(c.req); refusal == nil {
+		c.plan(to)
+	} else {
 		c.describe(route.Named(t))
 	}
 	l := &leg{call: c, Target: t, provider: c.providers[t.Provider], kind: record.First, choice: record.Planned, reason: c.req.Deferral.Reason}

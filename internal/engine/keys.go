@@ -95,11 +95,11 @@ type tab struct {
 	hold    allowance.Use
 }
 
-// admit holds the call to its key's limits. If it passes, [call.settleTab] must follow.
-func (c *call) admit(key *limitedKey) *wire.Error {
-	to, refusal := c.resolve(c.req)
-	if refusal != nil {
-		return refusal
+// admit holds the call to its key's limits, if that has any. If it passes, [call.settleTab] must follow.
+func (c *call) admit(to route.Decision) *wire.Error {
+	key := c.keys[c.req.Key]
+	if key == nil {
+		return nil
 	}
 	if c.rec.Route = to.Route; c.providers[to.Provider] != nil {
 		c.rec.Simulated = c.providers[to.Provider].Simulated() // or a refusal would pass for a real call among simulated ones

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/socket"
 )
 
 // net/http turns a write that overflows its 4 KiB buffer into three system
@@ -36,7 +38,7 @@ func (l listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{Conn: c}, nil
+	return &conn{Conn: socket.Lean(c)}, nil
 }
 
 // A conn is a client's. It carries HTTP/1, so one goroutine at a time writes to it.

@@ -32,7 +32,7 @@ var lineFields = []string{"url", "method", "body", "params", "custom_id", "due",
 func ParseLine(data []byte, url string) (*Draft, *wire.Error) {
 	var names []string
 	if err := jsonscan.Parts(data, func(p jsonscan.Part) bool {
-		names = append(names, wire.Unquote(p.Name))
+		names = append(names, jsonscan.Unquote(p.Name))
 		return len(names) <= 2*len(lineFields)
 	}); err != nil {
 		return nil, wire.BadRequest("invalid_json", "the job is not valid JSON: %v", err)

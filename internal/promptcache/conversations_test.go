@@ -236,9 +236,6 @@ func FuzzFind(f *testing.F) {
 		if !json.Valid([]byte(list)) || new(wire.Request).Parse([]byte(body)) != nil {
 			return
 		}
-		if got := (&skimmer{data: []byte(list)}).skip(); string(got) != strings.TrimSpace(list) {
-			t.Errorf("skipped %q", got)
-		}
 		for _, dialect := range record.Dialects {
 			d := newDesk(t, dialect)
 			d.serve(d.find(body), east)

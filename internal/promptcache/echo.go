@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
@@ -60,12 +61,12 @@ func (e *echo) read(value []byte, text *strings.Builder, depth int) {
 	if depth > deepest {
 		return
 	}
-	s, said, thought := skimmer{data: value}, "", false
-	s.each(func(name []byte) {
-		switch value := s.skip(); string(name) {
+	said, thought := "", false
+	for name, value := range jsonscan.Skim(value).Parts {
+		switch name {
 		case "text", "content":
 			if value[0] == '"' {
-				said = wire.Unquote(value)
+				said = jsonscan.Unquote(value)
 			} else {
 				e.read(value, text, depth+1)
 			}
@@ -73,14 +74,14 @@ func (e *echo) read(value []byte, text *strings.Builder, depth int) {
 			e.read(value, text, depth+1)
 		case "id", "call_id", "signature", "data", "encrypted_content", "thoughtSignature", "thought_signature":
 			if value[0] == '"' && len(e.tokens) < maxTokens {
-				e.addToken(wire.Unquote(value))
+				e.addToken(jsonscan.Unquote(value))
 			}
 		case "thought":
 			thought = thought || value[0] == 't'
 		case "type":
 			thought = thought || strings.HasPrefix(string(value), `"reasoning`)
 		}
-	})
+	}
 	if !thought {
 		text.WriteString(said)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/timenote"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
 // A block is a tool, or a piece of the system prompt or of a message: what a mark can follow.
@@ -66,12 +67,11 @@ func layoutOf(req *wire.Request) *layout {
 }
 
 func (m *message) content() (content []byte) {
-	s := skimmer{data: m.raw}
-	s.each(func(name []byte) {
-		if value := s.skip(); string(name) == "content" {
+	for name, value := range jsonscan.Skim(m.raw).Parts {
+		if name == "content" {
 			content = value
 		}
-	})
+	}
 	return content
 }
 
@@ -80,20 +80,19 @@ func (l *layout) offset(part []byte) int { return cap(l.body) - cap(part) }
 
 // add appends the blocks of a string or a list.
 func (l *layout) add(value []byte, markable bool) {
-	switch s := (skimmer{data: value}); s.next() {
-	case '"':
+	switch {
+	case opens(value, '"'):
 		l.addBlock(value, markable && !isBlank(value))
-	case '[':
-		s.each(func([]byte) {
-			raw := s.skip()
+	case opens(value, '['):
+		for _, raw := range jsonscan.Skim(value).Parts {
 			l.addBlock(raw, markable && raw[0] == '{')
-		})
+		}
 	}
 }
 
 func isBlank(quoted []byte) bool {
 	// The first test spares real text from being decoded.
-	return len(bytes.TrimLeft(quoted[1:], ` \nrt`)) == 1 && strings.TrimSpace(wire.Unquote(quoted)) == ""
+	return len(bytes.TrimLeft(quoted[1:], ` \nrt`)) == 1 && strings.TrimSpace(jsonscan.Unquote(quoted)) == ""
 }
 
 // isNote finds a note of the time. It differs each minute, so a mark goes before it.
@@ -113,11 +112,10 @@ func (l *layout) addBlock(raw []byte, markable bool) {
 
 // inspect finds the marks on a block, and on those that a tool's result or a document holds.
 func (l *layout) inspect(b *block, raw []byte) {
-	s, own, empty := skimmer{data: raw}, l.offset(raw) == b.start, true
-	s.each(func(name []byte) {
-		value := s.skip()
+	own, empty := l.offset(raw) == b.start, true
+	for name, value := range jsonscan.Skim(raw).Parts {
 		empty = false
-		switch string(name) {
+		switch name {
 		case "cache_control":
 			if value[0] == '{' {
 				l.note(b, len(l.blocks)+1, value)
@@ -134,7 +132,7 @@ func (l *layout) inspect(b *block, raw []byte) {
 		case "defer_loading":
 			b.markable = b.markable && value[0] != 't'
 		}
-	})
+	}
 	if own && empty && raw[0] == '{' {
 		b.markable = false
 	}

@@ -70,7 +70,7 @@ func asksOf(history uint64, messages []message) (asks []ask) {
 		end := i + 1
 		switch m := &messages[i]; m.from {
 		case user, tool:
-			history = mix(history, (&skimmer{data: m.raw, decoded: true}).digest())
+			history = mix(history, decodedDigest(m.raw))
 			asks = append(asks, ask{message: m, history: history, round: round})
 		case assistant:
 			for end < len(messages) && messages[end].from == assistant {

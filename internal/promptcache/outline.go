@@ -6,6 +6,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
 // A speaker is who a message is from, in the terms of any dialect.
@@ -28,7 +29,7 @@ type message struct {
 
 func (m *message) digest() uint64 {
 	if m.sum == 0 {
-		m.sum = mix((&skimmer{data: m.raw}).digest(), uint64(m.from))
+		m.sum = mix(quickDigest(m.raw), uint64(m.from))
 	}
 	return m.sum
 }
@@ -54,18 +55,18 @@ func outlineOf(req *wire.Request) *outline {
 			o.system = req.Raw("system_instruction")
 		}
 	}
-	s := skimmer{data: req.Raw(o.list)}
-	if s.next() == '[' {
+	if list := req.Raw(o.list); opens(list, '[') {
 		// Anything shorter is no message, and a list of such scraps must not fill memory.
 		const least = len(`{"parts":[]}`)
-		o.messages = make([]message, 0, 16)
-		s.each(func([]byte) {
-			if m := s.message(); len(m.raw) >= least {
+		o.messages = make([]message, 0, 4+min(len(list)>>10, 252))
+		s := req.Texts().Skim(list)
+		for range s.Names {
+			if m := nextMessage(&s, list); len(m.raw) >= least {
 				o.messages = append(o.messages, m)
 			}
-		})
-	} else if len(s.data) > 0 {
-		o.messages = []message{{raw: s.data}}
+		}
+	} else if len(list) > 0 {
+		o.messages = []message{{raw: list}}
 	}
 	n := 0
 	for n < len(o.messages) && o.messages[n].from == system {
@@ -75,21 +76,21 @@ func outlineOf(req *wire.Request) *outline {
 	return o
 }
 
-func (s *skimmer) message() message {
-	m, start := message{}, s.pos
-	nested := s.each(func(name []byte) {
-		value := s.skip()
-		switch string(name) {
+// nextMessage steps over an element of the list that s skims.
+func nextMessage(s *jsonscan.Skimmer, list []byte) (m message) {
+	if !s.AtNested() {
+		return message{raw: s.Skip()}
+	}
+	start := s.Pos()
+	for name := range s.Names {
+		switch value := s.Skip(); name {
 		case "role", "type":
 			m.classify(value[min(1, len(value)-1) : len(value)-1]) // within its quotes
 		case "reasoning_content", "reasoning_details":
 			m.thought = m.thought || len(value) > len("null")
 		}
-	})
-	if !nested {
-		s.skip()
 	}
-	m.raw = s.data[start:s.pos]
+	m.raw = list[start:s.Pos()]
 	return m
 }
 
@@ -165,26 +166,17 @@ func hasThinking(messages []message) bool {
 
 // hasBlock reports whether a block of m has one of some types, which are given in
 // quotes, or of some members.
-func (m *message) hasBlock(kinds ...string) (found bool) {
-	s := skimmer{data: m.raw}
-	inside := func(visit func([]byte)) {
-		if !s.each(visit) {
-			s.skip()
+func (m *message) hasBlock(kinds ...string) bool {
+	for _, blocks := range jsonscan.Skim(m.raw).Parts {
+		for _, block := range jsonscan.Skim(blocks).Parts {
+			for name, value := range jsonscan.Skim(block).Parts {
+				if name == "type" && slices.Contains(kinds, string(value)) || string(value) != "null" && slices.Contains(kinds, name) {
+					return true
+				}
+			}
 		}
 	}
-	inside(func([]byte) {
-		inside(func([]byte) {
-			inside(func(name []byte) {
-				if value := s.skip(); string(name) == "type" {
-					name = value
-				} else if string(value) == "null" {
-					return
-				}
-				found = found || slices.Contains(kinds, string(name))
-			})
-		})
-	})
-	return found
+	return false
 }
 
 // prefixTokens guesses the size of the tools and the system prompt.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
@@ -20,14 +21,13 @@ type slot struct {
 }
 
 // member returns the value of the first of some names that an object has.
-func member(object []byte, names ...string) (found []byte) {
-	s := skimmer{data: object}
-	s.each(func(name []byte) {
-		if value := s.skip(); found == nil && slices.Contains(names, string(name)) && value[0] != 'n' {
-			found = value
+func member(object []byte, names ...string) []byte {
+	for name, value := range jsonscan.Skim(object).Parts {
+		if slices.Contains(names, name) && value[0] != 'n' {
+			return value
 		}
-	})
-	return found
+	}
+	return nil
 }
 
 // lastItem returns the last of a list. Any other value is its own only item.
@@ -35,16 +35,20 @@ func lastItem(value []byte) (last []byte) {
 	if !opens(value, '[') {
 		return value
 	}
-	s := skimmer{data: value}
-	s.each(func([]byte) { last = s.skip() })
+	for _, item := range jsonscan.Skim(value).Parts {
+		last = item
+	}
 	return last
 }
 
 // takesText reports whether a list of blocks may have a text added. Search results and tool references stand alone.
 func takesText(blocks []byte) bool {
-	s, takes := skimmer{data: blocks}, true
-	s.each(func([]byte) { takes = isType(s.skip(), `"text"`, `"image"`, `"document"`) && takes })
-	return takes
+	for _, block := range jsonscan.Skim(blocks).Parts {
+		if !isType(block, `"text"`, `"image"`, `"document"`) {
+			return false
+		}
+	}
+	return true
 }
 
 func opens(value []byte, with byte) bool { return len(value) > 0 && value[0] == with }

@@ -61,6 +61,9 @@ func askedLifetime(req *wire.Request, o *outline) time.Duration {
 			}
 		}
 	}
+	if asked == "" {
+		return 0
+	}
 	lifetime, _ := time.ParseDuration(asked) // 0 for what is no duration, such as "in_memory"
 	return lifetime
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -81,10 +82,18 @@ func appendValue(b []byte, base unsafe.Pointer, f *field, nulls bool) []byte {
 	return b
 }
 
-// appendText copies names whole, since they seldom need an escape.
+// unescaped is the ASCII that a string has as it is.
+var unescaped = func() (set [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		set[c] = !strings.ContainsRune(`"\<>&`, c)
+	}
+	return set
+}()
+
+// appendText copies names and reasons whole, since they seldom need an escape.
 func appendText(b []byte, text string) []byte {
 	for i := range len(text) {
-		if c := text[i]; c-'-' > 'z'-'-' && c != ' ' || c == '\\' || c == '<' || c == '>' {
+		if !unescaped[text[i]] {
 			return gjson.AppendJSONString(b, text)
 		}
 	}

@@ -39,6 +39,8 @@ type Pool struct {
 	all     []config.Target
 	members []member // in the same order
 
+	receivers []config.Target
+
 	latest   []atomic.Pointer[sighting] // by kind
 	opened   atomic.Uint64              // new conversations
 	trickled atomic.Uint64              // how many of those have paid for a trickle
@@ -62,7 +64,7 @@ type sighting struct {
 const freshFor = 10 * time.Millisecond
 
 func newPool(name string, r config.Route, h *Health) *Pool {
-	p := &Pool{Route: r, name: name, all: r.All(), latest: make([]atomic.Pointer[sighting], len(kinds))}
+	p := &Pool{Route: r, name: name, all: r.All(), receivers: r.Receivers(), latest: make([]atomic.Pointer[sighting], len(kinds))}
 	for _, t := range p.all {
 		hash := fnv.New64a()
 		hash.Write([]byte(t.String()))

@@ -26,10 +26,10 @@ type Decision struct {
 	Reason string
 }
 
-// Receivers returns all that may be sent the request, the preferred first.
+// Receivers returns all that may be sent the request, the preferred first. The caller must not change the list.
 func (d Decision) Receivers() []config.Target {
 	if d.Pool != nil {
-		return d.Pool.Receivers()
+		return d.Pool.receivers
 	}
 	return []config.Target{d.Target}
 }

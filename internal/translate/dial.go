@@ -80,7 +80,8 @@ func (d *Dial) read() {
 		d.Cap = r.Get("max_tokens").Int()
 		d.asked = messages.ReadThinking(given.Get("type").Str, given.Get("budget_tokens").Int(), r.Get("output_config").Get("effort").Str)
 	case record.Gemini:
-		config := patch{raw: (&patch{raw: r.Body}).bytes("generationConfig")}
+		body := patchOf(r)
+		config := patch{raw: body.bytes("generationConfig")}
 		d.Cap, d.asked = config.get("maxOutputTokens").Int(), geminiThinking(&config)
 	}
 	d.Cap = max(d.Cap, 0)

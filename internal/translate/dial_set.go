@@ -17,7 +17,7 @@ func (d *Dial) Set(to catalog.Setting) (*wire.Request, []string) {
 	if to == (catalog.Setting{}) {
 		return d.request, nil
 	}
-	s := &splicer{fitting: d.fitting, body: patch{raw: d.request.Body}}
+	s := &splicer{fitting: d.fitting, body: patchOf(d.request)}
 	if to.Off && slices.Contains(d.knobs.Efforts, catalog.NoEffort) && d.asked.Budget == 0 {
 		s.Change("thinking", "off, for the deadline")
 		to = catalog.Setting{Effort: catalog.NoEffort}

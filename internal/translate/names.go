@@ -41,7 +41,7 @@ type callIDs struct {
 }
 
 func (f *fitting) callIDs() *callIDs {
-	return &callIDs{f, map[string]bool{}, map[string]int{}, map[string][]string{}}
+	return &callIDs{fitting: f}
 }
 
 const mistralID = 9 // the one length that it takes
@@ -62,6 +62,9 @@ func (ids *callIDs) accepts(id string) bool {
 
 // call returns the ID for a call. Only Messages refuses one that has been used.
 func (ids *callIDs) call(id string) string {
+	if ids.given == nil { // most conversations have no call
+		ids.given, ids.uses, ids.open = map[string]bool{}, map[string]int{}, map[string][]string{}
+	}
 	mapped := id
 	for !ids.accepts(mapped) || ids.given[mapped] && (ids.dialect == record.Messages || mapped != id) {
 		ids.uses[id]++

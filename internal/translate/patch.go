@@ -16,24 +16,38 @@ import (
 // it is changed. Its JSON has been checked, so no scan or edit of it can fail.
 type patch struct {
 	raw     []byte
-	parts   []jsonscan.Part // of raw, once asked for
+	texts   *jsonscan.Index // of the request that raw lies in, if any
+	members []member        // of raw, once asked for
 	changed bool
 	removed bool
+}
+
+type member struct {
+	name  string
+	value []byte
+}
+
+// patchOf returns a patch of a request's body.
+func patchOf(r *wire.Request) patch {
+	p := patch{raw: r.Body, texts: r.Texts(), members: make([]member, 0, 8)}
+	for name, value := range r.Members {
+		p.members = append(p.members, member{name, value})
+	}
+	return p
 }
 
 func (p *patch) isObject() bool { return len(p.raw) > 0 && bytes.TrimSpace(p.raw)[0] == '{' }
 
 // find returns a member's JSON and its name as written, given its camel-case name or its only one.
 func (p *patch) find(name string) ([]byte, string) {
-	if len(p.parts) == 0 && p.isObject() {
-		_ = jsonscan.Parts(p.raw, func(part jsonscan.Part) bool {
-			p.parts = append(p.parts, part)
-			return true
-		})
+	if len(p.members) == 0 && p.isObject() {
+		for name, value := range p.texts.Skim(p.raw).Parts {
+			p.members = append(p.members, member{name, value})
+		}
 	}
-	for _, part := range p.parts {
-		if written := wire.Unquote(part.Name); written == name || len(written) > len(name) && isSnakeOf(written, name) {
-			return p.raw[part.Start:part.End], written
+	for _, m := range p.members {
+		if m.name == name || len(m.name) > len(name) && isSnakeOf(m.name, name) {
+			return m.value, m.name
 		}
 	}
 	return nil, name
@@ -54,7 +68,14 @@ func (p *patch) has(name string) bool {
 }
 
 func (p *patch) get(name string) gjson.Result { return wire.Peek(p.bytes(name)) }
-func (p *patch) text(name string) string      { return p.get(name).Str }
+
+// text returns a member that is a string, or "".
+func (p *patch) text(name string) string {
+	if raw := p.bytes(name); len(raw) > 0 && raw[0] == '"' {
+		return jsonscan.Unquote(raw)
+	}
+	return ""
+}
 
 // set gives a member some JSON, or removes it if that is nil.
 func (p *patch) set(name string, value []byte) {
@@ -67,14 +88,14 @@ func (p *patch) set(name string, value []byte) {
 	} else {
 		p.raw, _ = sjson.SetRawBytes(p.raw, written, value)
 	}
-	p.parts, p.changed = p.parts[:0], true
+	p.members, p.changed = p.members[:0], true
 }
 
 func (p *patch) setText(name, text string) { p.set(name, neutral.Encode(text)) }
 
 // within lets change edit a member that is an object, or make one.
 func (p *patch) within(name string, change func(*patch)) {
-	var inner patch
+	inner := patch{texts: p.texts}
 	if p.has(name) {
 		inner.raw = p.bytes(name)
 	}
@@ -89,19 +110,39 @@ func (p *patch) each(name string, change func(*patch)) (left int) {
 	if len(list) == 0 || list[0] != '[' {
 		return -1
 	}
-	var items [][]byte
+	var edited []byte // nil until an item is changed
 	var item patch
-	changed := false
-	_ = jsonscan.Parts(list, func(part jsonscan.Part) bool {
-		item = patch{raw: list[part.Start:part.End:part.End], parts: item.parts[:0]}
-		if change(&item); !item.removed {
-			items = append(items, item.raw)
+	s, end := p.texts.Skim(list), 0
+	for range s.Names {
+		item = patch{raw: slices.Clip(s.Skip()), texts: p.texts, members: item.members[:0]}
+		if change(&item); edited == nil && (item.changed || item.removed) {
+			edited = joinItems(p.texts.Skim(list[:end]), len(list))
 		}
-		changed = changed || item.changed || item.removed
-		return true
-	})
-	if changed {
-		p.set(name, slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]")))
+		if end = s.Pos(); item.removed {
+			continue
+		}
+		if left++; edited != nil {
+			edited = appendItem(edited, item.raw)
+		}
 	}
-	return len(items)
+	if edited != nil {
+		p.set(name, append(edited, ']'))
+	}
+	return left
+}
+
+// joinItems starts a list with the items that s skims.
+func joinItems(s jsonscan.Skimmer, room int) []byte {
+	list := append(make([]byte, 0, room), '[')
+	for _, item := range s.Parts {
+		list = appendItem(list, item)
+	}
+	return list
+}
+
+func appendItem(list, item []byte) []byte {
+	if len(list) > 1 {
+		list = append(list, ',')
+	}
+	return append(list, item...)
 }

@@ -29,7 +29,7 @@ type splicer struct {
 var errNeedsResponses = errors.New("the model takes these tools only in responses")
 
 func (f *fitting) splice() (Plan, error) {
-	s, src := splicer{fitting: f, body: patch{raw: f.src.Body}, ids: f.callIDs()}, f.src
+	s, src := splicer{fitting: f, body: patchOf(f.src.Request), ids: f.callIDs()}, f.src
 	routed := len(src.Peers) > 1 // else the request was written for this very target
 	if src.Operation == record.Embed {
 		s.checkVectors()

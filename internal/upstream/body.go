@@ -2,13 +2,13 @@ package upstream
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"sync"
-	"syscall"
+
+	"github.com/hourgate/hourgate/internal/socket"
 )
 
 // smallBody is the most that is copied, so that net/http sends it along with
@@ -69,7 +69,7 @@ func (b *borrower) writeTo(c net.Conn) (int64, error) {
 	if b.loan.ended {
 		return 0, http.ErrBodyReadAfterClose
 	}
-	return b.rest.WriteTo(c)
+	return socket.WriteAll(c, &b.rest)
 }
 
 // A bulkConn sends a long prompt from where it lies, in one system call. A plain
@@ -85,9 +85,5 @@ func (c bulkConn) ReadFrom(r io.Reader) (int64, error) {
 	return io.Copy(c.Conn, r)
 }
 
-func (c bulkConn) SyscallConn() (syscall.RawConn, error) {
-	if socket, ok := c.Conn.(syscall.Conn); ok {
-		return socket.SyscallConn()
-	}
-	return nil, errors.ErrUnsupported
-}
+// NetConn returns the connection that c wraps.
+func (c bulkConn) NetConn() net.Conn { return c.Conn }

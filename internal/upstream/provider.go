@@ -11,6 +11,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/socket"
 	"github.com/hourgate/hourgate/internal/upstream/cloud"
 	"github.com/hourgate/hourgate/internal/upstream/direct"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -44,7 +45,7 @@ func NewTransport(dial Dialer) *direct.Transport {
 		if err != nil {
 			return nil, err
 		}
-		return bulkConn{conn}, nil
+		return bulkConn{socket.Lean(conn)}, nil
 	}
 	return direct.New(t)
 }

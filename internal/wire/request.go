@@ -35,6 +35,7 @@ type Request struct {
 	Body   []byte
 
 	members []member
+	texts   jsonscan.Index
 }
 
 type member struct {
@@ -48,8 +49,8 @@ const maxMembers = 1024
 // reads the model's name and whether to stream.
 func (r *Request) Parse(body []byte) *Error {
 	r.Body, r.members = body, make([]member, 0, 8)
-	err := jsonscan.Parts(body, func(p jsonscan.Part) bool {
-		r.members = append(r.members, member{Unquote(p.Name), p.Start, p.End})
+	err := r.texts.Parts(body, func(p jsonscan.Part) bool {
+		r.members = append(r.members, member{jsonscan.Unquote(p.Name), p.Start, p.End})
 		return len(r.members) <= maxMembers
 	})
 	switch {
@@ -95,19 +96,38 @@ func (r *Request) Raw(name string) []byte {
 // Get returns a view of a member of the body.
 func (r *Request) Get(name string) gjson.Result { return Peek(r.Raw(name)) }
 
+// Members yields those of the body, in order.
+func (r *Request) Members(yield func(name string, value []byte) bool) {
+	for _, m := range r.members {
+		if !yield(m.name, r.Body[m.start:m.end]) {
+			return
+		}
+	}
+}
+
+// Texts returns the index by which a part of the body is skimmed quickly.
+func (r *Request) Texts() *jsonscan.Index { return &r.texts }
+
 // Instructions returns the system and developer messages that open a list.
 func (r *Request) Instructions(list string) []byte {
 	raw, end := r.Raw(list), 0
-	// The body has been checked, so this scan cannot fail.
-	_ = jsonscan.Parts(raw, func(p jsonscan.Part) bool {
-		role := Peek(raw[p.Start:p.End]).Get("role").Str
-		if role != "system" && role != "developer" {
-			return false
+	s := r.texts.Skim(raw)
+	for range s.Names {
+		if role := r.roleOf(s.Skip()); role != "system" && role != "developer" {
+			break
 		}
-		end = p.End
-		return true
-	})
+		end = s.Pos()
+	}
 	return raw[:end]
+}
+
+func (r *Request) roleOf(message []byte) string {
+	for name, value := range r.texts.Skim(message).Parts {
+		if name == "role" && value[0] == '"' {
+			return jsonscan.Unquote(value)
+		}
+	}
+	return ""
 }
 
 // PrefixHash names the stable start of a prompt, or returns "" if it has none.

@@ -4,7 +4,6 @@
 package wire
 
 import (
-	"bytes"
 	"strings"
 	"unsafe"
 
@@ -61,17 +60,6 @@ type Outgoing struct {
 // that must outlive data.
 func Peek(data []byte) gjson.Result {
 	return gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
-}
-
-// Unquote returns the text of a valid JSON string. Like Peek, it may share its memory.
-func Unquote(quoted []byte) string {
-	if len(quoted) <= 2 {
-		return ""
-	}
-	if bytes.IndexByte(quoted, '\\') >= 0 {
-		return Peek(quoted).Str
-	}
-	return unsafe.String(&quoted[1], len(quoted)-2)
 }
 
 // MaxName bounds a name or label that is stored, in bytes.

@@ -37,7 +37,7 @@ func (s *splice) into(out *wire.Outgoing) {
 	// The body has been checked, so this scan cannot fail.
 	_ = jsonscan.Parts(s.Body, func(p jsonscan.Part) bool {
 		member := s.Body[end:p.End] // with the comma before it
-		if end = p.End; slices.Contains(s.removed, wire.Unquote(p.Name)) {
+		if end = p.End; slices.Contains(s.removed, jsonscan.Unquote(p.Name)) {
 			return true
 		}
 		if len(pieces) == 1 {

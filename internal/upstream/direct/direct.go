@@ -17,6 +17,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/socket"
 )
 
 // A Transport is an [http.RoundTripper] that is safe for concurrent use.
@@ -67,7 +69,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // takes reports whether req goes in HTTP/1.1 and by no proxy, with its body at hand.
 func (t *Transport) takes(req *http.Request) bool {
-	if !canCheckIdle || req.GetBody == nil || req.Body == nil {
+	if !socket.CanTellQuiet || req.GetBody == nil || req.Body == nil {
 		return false
 	}
 	if req.URL.Scheme != "http" {
@@ -88,35 +90,35 @@ func (t *Transport) connect(ctx context.Context, req *http.Request) (*conn, erro
 	}
 	to := originOf(req)
 	for c := t.take(to); c != nil; c = t.take(to) {
-		if quiet(c.socket) {
+		if socket.Quiet(c.socket) {
 			return c, nil
 		}
 		c.close()
 	}
 	name, port := req.URL.Hostname(), cmp.Or(req.URL.Port(), usualPorts[to.scheme])
-	socket, err := t.Standard.DialContext(ctx, "tcp", net.JoinHostPort(name, port))
+	plain, err := t.Standard.DialContext(ctx, "tcp", net.JoinHostPort(name, port))
 	if err != nil {
 		return nil, err
 	}
-	stream := socket
+	stream := plain
 	if to.scheme == "https" {
-		if stream, err = t.secure(ctx, socket, name); err != nil {
+		if stream, err = t.secure(ctx, plain, name); err != nil {
 			t.noHTTP2.Delete(to) // it may want HTTP/2 by now
-			_ = socket.Close()
+			_ = plain.Close()
 			return nil, err
 		}
 	}
-	return newConn(t, to, socket, stream), nil
+	return newConn(t, to, plain, stream), nil
 }
 
 var usualPorts = map[string]string{"http": "80", "https": "443"}
 
-func (t *Transport) secure(ctx context.Context, socket net.Conn, name string) (net.Conn, error) {
+func (t *Transport) secure(ctx context.Context, plain net.Conn, name string) (net.Conn, error) {
 	settings := cmp.Or(t.Standard.TLSClientConfig.Clone(), new(tls.Config))
 	settings.ServerName, settings.NextProtos = cmp.Or(settings.ServerName, name), []string{"http/1.1"}
 	ctx, cancel := context.WithTimeout(ctx, t.Standard.TLSHandshakeTimeout)
 	defer cancel()
-	secured, done := tls.Client(socket, settings), make(chan error)
+	secured, done := tls.Client(plain, settings), make(chan error)
 	go func() { done <- secured.HandshakeContext(ctx) }() // or the stream would keep the deep stack that this needs
 	return secured, <-done
 }

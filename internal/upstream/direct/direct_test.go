@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/hourgate/hourgate/internal/socket"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -114,7 +116,7 @@ func TestRoundTrip_PassesOverAConnectionThatTheServerClosed(t *testing.T) {
 	r, s := newRig(t), serve(t, countBody)
 	r.post(s.URL, "a")
 	s.CloseClientConnections()
-	for quiet(r.idle[origin{"http", s.Listener.Addr().String()}][0].socket) {
+	for socket.Quiet(r.idle[origin{"http", s.Listener.Addr().String()}][0].socket) {
 		time.Sleep(time.Millisecond) // until the kernel has heard
 	}
 	if got := r.post(s.URL, "ab"); got != "200 2" || r.dials.Load() != 2 {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/socket"
 )
 
 // serveTLS returns a server that r trusts, which answers with its protocol and the size of the body.
@@ -39,7 +41,7 @@ func TestTLS_TakesOverFromTheSecondCallToAServerWithNoHTTP2(t *testing.T) {
 		t.Fatalf("dialled %d times, and kept %d", r.dials.Load(), len(r.idle[to]))
 	}
 	s.CloseClientConnections()
-	for quiet(r.idle[to][0].socket) {
+	for socket.Quiet(r.idle[to][0].socket) {
 		time.Sleep(time.Millisecond) // until the kernel has heard
 	}
 	if got := r.post(s.URL, "ab"); got != "200 HTTP/1.1 2" {

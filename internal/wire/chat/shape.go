@@ -46,5 +46,5 @@ func (s *shape) match(chunk []byte) (text string, ok bool) {
 	if n == 0 || !ok {
 		return "", false
 	}
-	return wire.Unquote(rest[:n]), true
+	return jsonscan.Unquote(rest[:n]), true
 }

@@ -27,7 +27,17 @@ func Check(data []byte) error {
 // Once yield returns false the rest is not looked at. An error holds a position,
 // and nothing of the text.
 func Parts(data []byte, yield func(Part) bool) error {
-	s := scanner{data: data}
+	return (&scanner{data: data}).parts(yield)
+}
+
+// Parts is the function [Parts], and also makes x the index of data.
+func (x *Index) Parts(data []byte, yield func(Part) bool) error {
+	*x = Index{doc: data}
+	return (&scanner{data: data, index: x}).parts(yield)
+}
+
+func (s *scanner) parts(yield func(Part) bool) error {
+	data := s.data
 	s.space()
 	ok := s.value(0, yield)
 	if s.space(); s.stopped || ok && s.pos == len(data) {
@@ -58,6 +68,7 @@ type scanner struct {
 	data             []byte
 	pos              int
 	tooDeep, stopped bool
+	index            *Index // may be nil
 }
 
 // peek returns the next byte, or 0 at the end, which no rule accepts.
@@ -85,7 +96,12 @@ func (s *scanner) space() {
 func (s *scanner) value(depth int, yield func(Part) bool) bool {
 	switch s.peek() {
 	case '"':
-		return s.text()
+		start := s.pos
+		ok := s.text()
+		if s.pos-start >= longText && s.index != nil {
+			s.index.long = append(s.index.long, span{start, s.pos})
+		}
+		return ok
 	case '{':
 		return s.container('}', depth+1, yield)
 	case '[':

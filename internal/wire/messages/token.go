@@ -3,7 +3,6 @@ package messages
 import (
 	"bytes"
 
-	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
@@ -25,5 +24,5 @@ func readToken(event []byte) (text string, thinking, ok bool) {
 	if n == 0 || !closed || string(bytes.TrimLeft(padded, " ")) != "}" || !ok && !thinking {
 		return "", false, false
 	}
-	return wire.Unquote(rest[:n]), thinking, true
+	return jsonscan.Unquote(rest[:n]), thinking, true
 }

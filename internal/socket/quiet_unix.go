@@ -1,6 +1,6 @@
 //go:build unix
 
-package direct
+package socket
 
 import (
 	"errors"
@@ -8,11 +8,18 @@ import (
 	"syscall"
 )
 
-const canCheckIdle = true
+// CanTellQuiet is set where [Quiet] works.
+const CanTellQuiet = true
 
-// quiet reports whether an idle connection is known to be open, with nothing to
+// Quiet reports whether an idle connection is known to be open, with nothing to
 // read. Nobody watches it while it is idle, so its server may have closed it.
-func quiet(c net.Conn) (ok bool) {
+func Quiet(c net.Conn) (ok bool) {
+	if wrapper, wraps := c.(interface{ NetConn() net.Conn }); wraps {
+		c = wrapper.NetConn()
+	}
+	if lean, isLean := c.(interface{ quiet() bool }); isLean {
+		return lean.quiet()
+	}
 	socket, isSocket := c.(syscall.Conn)
 	if !isSocket {
 		return false

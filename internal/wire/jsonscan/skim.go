@@ -1,0 +1,166 @@
+package jsonscan
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+)
+
+// An Index knows where the long strings of a checked document end, so that a prompt is read only once
+// however often its outline is gone through. The zero Index, like a nil one, knows of none.
+type Index struct {
+	doc  []byte
+	long []span // in order
+}
+
+type span struct{ start, end int }
+
+// longText is the shortest string that is worth a place in an Index.
+const longText = 256
+
+// Skim returns a Skimmer of value, which is quicker if that is a part of x's document.
+func (x *Index) Skim(value []byte) Skimmer {
+	if x == nil || len(value) < longText {
+		return Skim(value)
+	}
+	base := uintptr(unsafe.Pointer(unsafe.SliceData(value))) - uintptr(unsafe.Pointer(unsafe.SliceData(x.doc)))
+	if base >= uintptr(len(x.doc)) || int(base)+len(value) > len(x.doc) {
+		return Skim(value)
+	}
+	first, _ := slices.BinarySearchFunc(x.long, int(base), func(s span, at int) int { return cmp.Compare(s.start, at) })
+	return Skimmer{data: value, base: int(base), long: x.long[first:]}
+}
+
+// A Skimmer steps through JSON that has been checked. Having nothing to verify, it jumps
+// from quote to quote. Of other text it makes no sense, but it always comes to the end.
+type Skimmer struct {
+	data []byte
+	pos  int
+	base int    // where data starts in the document
+	long []span // the document's, from pos on
+}
+
+// Skim returns a Skimmer of one value.
+func Skim(value []byte) Skimmer { return Skimmer{data: value} }
+
+// Parts yields the members of an object, or the elements of an array with the name "". Any other value has none.
+func (s Skimmer) Parts(yield func(name string, value []byte) bool) {
+	for name := range s.Names {
+		if !yield(name, s.Skip()) {
+			return
+		}
+	}
+}
+
+// Names is [Skimmer.Parts] for a loop that steps over each value itself.
+func (s *Skimmer) Names(yield func(name string) bool) {
+	if !s.AtNested() {
+		return
+	}
+	isObject := s.data[s.pos] == '{'
+	s.pos++
+	for c := s.Next(); c != '}' && c != ']' && c != 0; c = s.Next() {
+		name := ""
+		if isObject {
+			name = Unquote(s.Skip())
+		}
+		if !yield(name) {
+			return
+		}
+	}
+	s.pos = min(s.pos+1, len(s.data))
+}
+
+// AtNested reports whether the next value is an object or an array.
+func (s *Skimmer) AtNested() bool {
+	c := s.Next()
+	return c == '{' || c == '['
+}
+
+// Next moves to the next name, value or closing bracket, and returns its first byte, or 0 at the end.
+func (s *Skimmer) Next() byte {
+	for ; s.pos < len(s.data); s.pos++ {
+		if c := s.data[s.pos]; c > ' ' && c != ',' && c != ':' {
+			return c
+		}
+	}
+	return 0
+}
+
+// Pos returns how far s has come.
+func (s *Skimmer) Pos() int { return s.pos }
+
+// Skip steps over a value, and returns it.
+func (s *Skimmer) Skip() []byte {
+	first := s.Next()
+	start := s.pos
+	switch first {
+	case 0:
+	case '"':
+		s.skipText()
+	case '{', '[':
+		s.skipNested()
+	default:
+		for s.pos++; s.pos < len(s.data) && !endsWord(s.data[s.pos]); {
+			s.pos++
+		}
+	}
+	return s.data[start:s.pos]
+}
+
+func endsWord(c byte) bool { return c <= ' ' || c == ',' || c == ']' || c == '}' }
+
+func (s *Skimmer) skipText() {
+	if len(s.long) > 0 && s.long[0].start == s.base+s.pos {
+		s.pos, s.long = min(s.long[0].end-s.base, len(s.data)), s.long[1:]
+		return
+	}
+	for end := s.pos + 1; ; end++ {
+		n := bytes.IndexByte(s.data[end:], '"')
+		if n < 0 {
+			s.pos = len(s.data)
+			return
+		}
+		end += n
+		slash := end
+		for s.data[slash-1] == '\\' {
+			slash--
+		}
+		if (end-slash)%2 == 0 {
+			s.pos = end + 1
+			return
+		}
+	}
+}
+
+func (s *Skimmer) skipNested() {
+	for depth := 0; s.pos < len(s.data); {
+		switch s.data[s.pos] {
+		case '"':
+			s.skipText()
+			continue
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if s.pos++; depth == 0 {
+			return
+		}
+	}
+}
+
+// Unquote returns the text of a valid JSON string. It may share its memory.
+func Unquote(quoted []byte) string {
+	if len(quoted) <= 2 {
+		return ""
+	}
+	view := unsafe.String(&quoted[0], len(quoted))
+	if bytes.IndexByte(quoted, '\\') >= 0 {
+		return gjson.Parse(view).Str
+	}
+	return view[1 : len(view)-1]
+}
