@@ -78,9 +78,6 @@ func outlineOf(req *wire.Request) *outline {
 
 // nextMessage steps over an element of the list that s skims.
 func nextMessage(s *jsonscan.Skimmer, list []byte) (m message) {
-	if !s.AtNested() {
-		return message{raw: s.Skip()}
-	}
 	start := s.Pos()
 	for name := range s.Names {
 		switch value := s.Skip(); name {

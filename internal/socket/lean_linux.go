@@ -59,13 +59,11 @@ func (c lean) Write(p []byte) (int, error) {
 	return n + rest, err
 }
 
-func (c lean) writeAll(pieces *net.Buffers) (int64, error) {
-	n, err := c.send(*pieces)
-	if discard(pieces, n); err != nil || len(*pieces) == 0 {
-		return int64(n), err
+func offer(c net.Conn, pieces [][]byte) (n int) {
+	if c, ok := c.(lean); ok {
+		n, _ = c.send(pieces)
 	}
-	rest, err := pieces.WriteTo(c.TCPConn)
-	return int64(n) + rest, err
+	return n
 }
 
 // send writes as much of pieces as the socket takes at once, which may be nothing.
@@ -98,16 +96,6 @@ func (c lean) send(pieces [][]byte) (int, error) {
 		return 0, c.failure("write", os.NewSyscallError("write", errno))
 	}
 	return int(n), nil
-}
-
-// discard takes the first n bytes off pieces.
-func discard(pieces *net.Buffers, n int) {
-	for len(*pieces) > 0 && len((*pieces)[0]) <= n {
-		n, *pieces = n-len((*pieces)[0]), (*pieces)[1:]
-	}
-	if n > 0 {
-		(*pieces)[0] = (*pieces)[0][n:]
-	}
 }
 
 // failure words an error as package net would, since net/http looks into it.

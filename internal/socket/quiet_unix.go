@@ -14,9 +14,6 @@ const CanTellQuiet = true
 // Quiet reports whether an idle connection is known to be open, with nothing to
 // read. Nobody watches it while it is idle, so its server may have closed it.
 func Quiet(c net.Conn) (ok bool) {
-	if wrapper, wraps := c.(interface{ NetConn() net.Conn }); wraps {
-		c = wrapper.NetConn()
-	}
 	if lean, isLean := c.(interface{ quiet() bool }); isLean {
 		return lean.quiet()
 	}

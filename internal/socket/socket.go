@@ -8,12 +8,15 @@ package socket
 
 import "net"
 
-// WriteAll writes pieces as [net.Buffers.WriteTo] does, and consumes them likewise.
-func WriteAll(c net.Conn, pieces *net.Buffers) (int64, error) {
-	if lean, ok := c.(interface {
-		writeAll(*net.Buffers) (int64, error)
-	}); ok {
-		return lean.writeAll(pieces)
+// Offer writes as much of pieces as c takes without waiting, and returns the rest. Unless c
+// is [Lean] that is all of them. After a failure it is too, and the next write fails.
+func Offer(c net.Conn, pieces [][]byte) (rest [][]byte) {
+	n := offer(c, pieces)
+	for len(pieces) > 0 && len(pieces[0]) <= n {
+		n, pieces = n-len(pieces[0]), pieces[1:]
 	}
-	return pieces.WriteTo(c)
+	if n > 0 {
+		pieces[0] = pieces[0][n:]
+	}
+	return pieces
 }

@@ -43,17 +43,15 @@ func TestLean_CarriesEveryByteBothWays(t *testing.T) {
 		defer c.(interface{ CloseWrite() error }).CloseWrite()
 		sizes := []int{0, 1, 200 << 10, 7, 0, 30 << 10, 1, 2, 3, 4, 300 << 10, 100 << 10}
 		for turn, rest := 0, text; len(rest) > 0; turn++ {
-			var pieces net.Buffers
-			want := len(rest)
+			var pieces [][]byte
 			for _, size := range sizes[:1+5*turn%len(sizes)] {
 				size = min(size, len(rest))
 				pieces, rest = append(pieces, rest[:size]), rest[size:]
 			}
-			n, err := WriteAll(c, &pieces)
-			if want -= len(rest); int(n) != want || len(pieces) > 0 || err != nil {
-				t.Errorf("wrote %d of %d bytes, and left %d pieces: %v", n, want, len(pieces), err)
+			for _, p := range Offer(c, pieces) {
+				_, _ = c.Write(p)
 			}
-			want = min(sizes[turn%len(sizes)], len(rest))
+			want := min(sizes[turn%len(sizes)], len(rest))
 			if n, err := c.Write(rest[:want]); n != want || err != nil {
 				t.Errorf("wrote %d of %d bytes: %v", n, want, err)
 			}

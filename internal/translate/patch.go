@@ -3,6 +3,7 @@ package translate
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -54,7 +55,8 @@ func (p *patch) find(name string) ([]byte, string) {
 }
 
 func isSnakeOf(written, name string) bool {
-	return written[0] == name[0] && neutral.Camel(written) == name
+	return written[0] == name[0] && len(written)-strings.Count(written, "_") == len(name) &&
+		!strings.Contains(name, "_") && neutral.Camel(written) == name
 }
 
 func (p *patch) bytes(name string) []byte {

@@ -12,6 +12,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/upstream/cloud"
+	"github.com/hourgate/hourgate/internal/upstream/direct"
 	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
@@ -83,7 +84,7 @@ type attempt struct {
 	out      Outlet
 	dialect  wire.Dialect
 	reader   wire.Reader
-	body     loan
+	body     direct.Loan
 	response *http.Response
 	hidden   secrets // nil until they are needed
 
@@ -111,7 +112,7 @@ type attempt struct {
 func (p *Provider) Attempt(ctx context.Context, call Call, out Outlet) *Result {
 	askedForStream := p.askForStream(&call)
 	a := &attempt{provider: p, call: call, out: out, holding: call.Hold, dialect: dialects.For(call.Dialect), start: time.Now()}
-	defer a.body.end()
+	defer a.body.End()
 	defer func() { a.response = nil }() // the Result outlasts it
 	a.Reply.Transcript, a.askedForStream = call.Transcript, askedForStream
 	a.reader = a.dialect.NewReader(&a.Reply)
@@ -192,7 +193,7 @@ func (a *attempt) roundTrip(ctx context.Context) (*http.Response, error) {
 		req.Header.Set("Content-Type", jsonType)
 	}
 	if p.cloud == nil {
-		a.body.lend(&req, out.Body)
+		a.body.Lend(&req, out.Body)
 		return p.Transport.RoundTrip(req.WithContext(ctx))
 	}
 	return a.viaCloud(req.WithContext(ctx), out)
@@ -204,7 +205,7 @@ func (a *attempt) viaCloud(req *http.Request, out wire.Outgoing) (*http.Response
 		return nil, err
 	}
 	a.Edits = out.Edits
-	a.body.lend(req, out.Body)
+	a.body.Lend(req, out.Body)
 	return service.Send(req)
 }
 

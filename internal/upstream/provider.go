@@ -45,7 +45,7 @@ func NewTransport(dial Dialer) *direct.Transport {
 		if err != nil {
 			return nil, err
 		}
-		return bulkConn{socket.Lean(conn)}, nil
+		return socket.Lean(conn), nil
 	}
 	return direct.New(t)
 }

@@ -125,6 +125,12 @@ func (a *attempt) discreet(text []byte) []byte {
 	if a.Reply.Fault == nil {
 		return text
 	}
-	a.secrets().hideInFault(a.Reply.Fault)
+	a.hideFault()
 	return a.secrets().hide(text)
+}
+
+func (a *attempt) hideFault() {
+	if a.Reply.Fault != nil {
+		a.secrets().hideInFault(a.Reply.Fault)
+	}
 }

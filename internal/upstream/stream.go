@@ -115,7 +115,7 @@ func (a *attempt) read(ev sse.Event, at time.Duration) bool {
 	}
 	before := a.Reply.Seen
 	a.reader.Event(ev)
-	ev.Data = a.discreet(ev.Data) // for its translation
+	a.hideFault()
 	piece := a.Reply.Take()
 	if piece.Has(wire.Token|wire.Hiding) && !before.Has(wire.Token|wire.Hiding) {
 		a.out.Begun()
@@ -129,6 +129,7 @@ func (a *attempt) read(ev sse.Event, at time.Duration) bool {
 	a.watch.observe(at, piece)
 	a.timers.observe(piece.Signal)
 	if a.translation != nil {
+		ev.Data = a.discreet(ev.Data) // now, since a translation may spell a secret anew
 		a.translated = a.translation.Event(a.translated, ev)
 	}
 	a.end = at

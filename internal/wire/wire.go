@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
 
@@ -60,6 +61,17 @@ type Outgoing struct {
 // that must outlive data.
 func Peek(data []byte) gjson.Result {
 	return gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
+}
+
+// Bytes returns the JSON that v is a view of, which must not be changed.
+func Bytes(v gjson.Result) []byte { return unsafe.Slice(unsafe.StringData(v.Raw), len(v.Raw)) }
+
+// Take steps over a value, and returns a view of it that has its place in what s skims.
+func Take(s *jsonscan.Skimmer) gjson.Result {
+	raw := s.Skip()
+	v := Peek(raw)
+	v.Index = s.Pos() - len(raw)
+	return v
 }
 
 // MaxName bounds a name or label that is stored, in bytes.

@@ -10,7 +10,6 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 )
 
@@ -20,9 +19,6 @@ const inlineBody = 16 << 10
 
 // sendGrace is how long after its reply a request may take to be seen as sent.
 const sendGrace = 50 * time.Millisecond
-
-// A connection borrows its writer, since a stream would keep one for minutes after its only use.
-var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
 
 // A conn carries one call at a time.
 type conn struct {
@@ -52,11 +48,13 @@ func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
 	b := &body{conn: c, ctx: req.Context(), unwatch: context.AfterFunc(req.Context(), c.close)}
 	// A server that refuses a body may cut it short. Its reply says more than the
 	// failed write, and if there is none then the read fails too.
-	if req.ContentLength <= inlineBody {
-		b.sendErr = c.send(req)
-	} else {
+	switch rest := c.offer(req); {
+	case rest == nil:
+	case req.ContentLength <= inlineBody:
+		b.sendErr = c.send(rest)
+	default:
 		b.sent = make(chan error, 1)
-		go func() { b.sent <- c.send(req) }()
+		go func() { b.sent <- c.send(rest) }()
 	}
 	resp, err := c.receive(req)
 	if err != nil {
@@ -80,22 +78,6 @@ func isLast(resp *http.Response) bool {
 	}
 	// llama.cpp hangs up after every stream, though it announces Keep-Alive.
 	return resp.ContentLength < 0 && resp.Header.Get("Server") == "llama.cpp"
-}
-
-func (c *conn) send(req *http.Request) error {
-	out := writers.Get().(*bufio.Writer)
-	out.Reset(c.stream)
-	err := req.Write(out)
-	if err == nil {
-		err = out.Flush()
-	}
-	out.Reset(nil)
-	writers.Put(out)
-	if _, fromSocket := errors.AsType[*net.OpError](err); err != nil && !fromSocket {
-		// The server would wait for the rest, and the caller for the server.
-		_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
-	}
-	return err
 }
 
 // receive returns the first reply that is not merely informational.

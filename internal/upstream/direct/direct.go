@@ -3,8 +3,7 @@
 // http.Transport gives each connection two goroutines, and hands every call from
 // one to the next. Beside a model server on the same network, those hand-offs are
 // much of what a gateway adds, and the goroutines are a third of an open stream's
-// memory. net/http still writes and parses every message: this package only keeps
-// the connections.
+// memory. net/http still parses every reply, and writes every request that is at all unusual.
 package direct
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
 
@@ -37,8 +38,11 @@ func (r *reader) Event(ev sse.Event) {
 	r.shape.before = r.shape.before[:0]
 	if bytes.HasPrefix(ev.Data, []byte("[DONE]")) {
 		r.done = true
-	} else if r.Body(wire.Peek(ev.Data)); r.current.things == 1 && r.current.text.Exists() {
-		r.shape.learn(ev.Data, r.current.kind, r.current.text, r.current.padding)
+	} else {
+		r.reply(ev.Data)
+		if c := &r.current; c.things == 1 && c.text.Exists() {
+			r.shape.learn(ev.Data, c.kind, c.text, c.padding)
+		}
 	}
 	r.current = contents{}
 	r.Finished = r.done || r.ended != 0 && r.begun == r.ended
@@ -74,64 +78,74 @@ func (r *reader) signature(v gjson.Result) {
 	}
 }
 
-// Body reads a chunk too, since a chunk has a reply's shape.
-func (r *reader) Body(v gjson.Result) {
+func (r *reader) Body(v gjson.Result) { r.reply(wire.Bytes(v)) }
+
+// reply reads a chunk too, since a chunk has a reply's shape. It goes down through data once,
+// where gjson would read the text again at each level, and parse what nobody asks for.
+func (r *reader) reply(data []byte) {
 	var hasChoice, hasUsage bool
-	for key, field := range v.ForEach {
-		switch key.Str {
+	s := new(jsonscan.Skim(data))
+	for name := range s.Names {
+		switch name {
 		case "model":
-			wire.Keep(&r.ServedModel, field)
+			wire.Keep(&r.ServedModel, wire.Take(s))
 		case "system_fingerprint":
-			wire.Keep(&r.Fingerprint, field)
+			wire.Keep(&r.Fingerprint, wire.Take(s))
 		case "service_tier":
-			wire.Keep(&r.ServiceTier, field)
+			wire.Keep(&r.ServiceTier, wire.Take(s))
 		case "choices":
-			for _, choice := range field.ForEach {
-				if choice.IsObject() {
-					hasChoice = true
-					r.choice(choice)
-				}
+			for range s.Names {
+				hasChoice = r.choice(s) || hasChoice
 			}
 		case "usage":
-			hasUsage = r.usage(field)
+			hasUsage = r.usage(s)
 		case "x_groq":
-			r.usage(field.Get("usage"))
+			r.usage(new(jsonscan.Skim(wire.Bytes(wire.Take(s).Get("usage")))))
 		case "timings": // llama.cpp
-			if !r.CachedTokens.Valid && r.InputTokens.Valid {
-				wire.Count(&r.CachedTokens, field.Get("cache_n"))
+			if timings := wire.Take(s); !r.CachedTokens.Valid && r.InputTokens.Valid {
+				wire.Count(&r.CachedTokens, timings.Get("cache_n"))
 			}
 		case "obfuscation":
-			r.current.padding = field
+			r.current.padding = wire.Take(s)
 		case "error":
-			r.Fail(field)
+			r.Fail(wire.Take(s))
 		case "object":
-			if field.Str == "error" {
-				r.Fail(v)
+			if wire.Take(s).Str == "error" {
+				r.Fail(wire.Peek(data))
 			}
+		default:
+			s.Skip()
 		}
 	}
-	if hasUsage && !hasChoice && !v.Get("error").IsObject() {
+	if hasUsage && !hasChoice && !wire.Peek(data).Get("error").IsObject() {
 		r.sign(wire.Trailer)
 	}
 }
 
-func (r *reader) choice(v gjson.Result) {
+// choice, like message and usage, steps over a value. It reports whether that was an object.
+func (r *reader) choice(s *jsonscan.Skimmer) bool {
+	if s.Next() != '{' {
+		s.Skip()
+		return false
+	}
 	var index int64
 	var finish gjson.Result
-	for key, field := range v.ForEach {
-		switch key.Str {
+	for name := range s.Names {
+		switch name {
 		case "index":
-			index = int64(field.Num)
+			index = int64(wire.Take(s).Num)
 		case "delta", "message":
-			r.message(field)
+			r.message(s)
 		case "text":
-			r.text(0, field)
+			r.text(0, wire.Take(s))
 		case "finish_reason":
-			finish = field
+			finish = wire.Take(s)
 		case "error":
-			r.Fail(field)
+			r.Fail(wire.Take(s))
 		case "usage": // Moonshot
-			r.usage(field)
+			r.usage(s)
+		default:
+			s.Skip()
 		}
 	}
 	bit := uint64(1) << (index & 63)
@@ -141,9 +155,10 @@ func (r *reader) choice(v gjson.Result) {
 			r.Fault = &wire.Fault{Message: "the reply finished with an error"}
 		}
 	}
+	return true
 }
 
-func (r *reader) message(v gjson.Result) {
+func (r *reader) message(s *jsonscan.Skimmer) {
 	// Some servers send the same thinking in two fields.
 	thinking, thought := wire.Thought, gjson.Result{}
 	think := func(v gjson.Result) {
@@ -154,8 +169,8 @@ func (r *reader) message(v gjson.Result) {
 			thought = v
 		}
 	}
-	for key, field := range v.ForEach {
-		switch key.Str {
+	for name := range s.Names {
+		switch field := wire.Take(s); name {
 		case "content":
 			r.content(field)
 		case "reasoning_content", "reasoning":
@@ -215,14 +230,15 @@ func (r *reader) call(v gjson.Result) {
 	}
 }
 
-// usage reports whether v held any. Counts are cumulative, so the last stands.
-func (r *reader) usage(v gjson.Result) bool {
-	if !v.IsObject() {
+// usage reports whether there was any. Counts are cumulative, so the last stands.
+func (r *reader) usage(s *jsonscan.Skimmer) bool {
+	if s.Next() != '{' {
+		s.Skip()
 		return false
 	}
 	var total record.Opt[int64]
-	for key, field := range v.ForEach {
-		switch key.Str {
+	for name := range s.Names {
+		switch field := wire.Take(s); name {
 		case "prompt_tokens":
 			wire.Count(&r.InputTokens, field)
 		case "completion_tokens":

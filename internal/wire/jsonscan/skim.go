@@ -55,16 +55,18 @@ func (s Skimmer) Parts(yield func(name string, value []byte) bool) {
 	}
 }
 
-// Names is [Skimmer.Parts] for a loop that steps over each value itself.
+// Names is [Skimmer.Parts] for a loop that steps over each value itself. Unless the loop
+// is left early, s ends up past the whole, whatever kind of value that is.
 func (s *Skimmer) Names(yield func(name string) bool) {
-	if !s.AtNested() {
+	opener := s.Next()
+	if opener != '{' && opener != '[' {
+		s.Skip()
 		return
 	}
-	isObject := s.data[s.pos] == '{'
 	s.pos++
 	for c := s.Next(); c != '}' && c != ']' && c != 0; c = s.Next() {
 		name := ""
-		if isObject {
+		if opener == '{' {
 			name = Unquote(s.Skip())
 		}
 		if !yield(name) {
@@ -72,12 +74,6 @@ func (s *Skimmer) Names(yield func(name string) bool) {
 		}
 	}
 	s.pos = min(s.pos+1, len(s.data))
-}
-
-// AtNested reports whether the next value is an object or an array.
-func (s *Skimmer) AtNested() bool {
-	c := s.Next()
-	return c == '{' || c == '['
 }
 
 // Next moves to the next name, value or closing bracket, and returns its first byte, or 0 at the end.

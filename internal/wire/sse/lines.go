@@ -20,6 +20,12 @@ type lineFramer struct {
 type span struct{ start, end int }
 
 func (f *lineFramer) next(p []byte, atEOF bool) (Event, bool) {
+	// Nearly every event of Chat's and Gemini's is one line of data, and comes whole.
+	if data, ok := bytes.CutPrefix(p, []byte("data: ")); ok && f.searched == 0 && !f.afterCR && !f.sawCR {
+		if n := bytes.IndexByte(data, '\n'); n >= 0 && n+1 < len(data) && data[n+1] == '\n' && bytes.IndexByte(data[:n], '\r') < 0 {
+			return Event{Raw: p[:len("data: ")+n+2], Data: data[:n]}, true
+		}
+	}
 	if f.afterCR && f.line < len(p) {
 		if f.afterCR = false; p[f.line] == '\n' {
 			if f.line == 0 {
