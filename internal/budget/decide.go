@@ -56,7 +56,8 @@ func (c *Call) Decide() Decision {
 	} else {
 		d.Setting, d.Why = c.effort(room)
 	}
-	if d.Fresh = d.Setting; c.Held != nil && c.After == nil {
+	d.Fresh = d.Setting
+	if c.Held != nil && c.After == nil {
 		c.steady(&d)
 	}
 	return d
@@ -65,8 +66,9 @@ func (c *Call) Decide() Decision {
 // A room is the time that thinking has to fit in.
 type room struct {
 	*Outlook
-	end, answerBy time.Duration // the second is 0 if an answer may start at any time
-	z             float64
+	end      time.Duration // of the answer
+	answerBy time.Duration // by when it must begin, or 0 for any time
+	z        float64       // how unlucky a call may be and still fit, in standard deviations
 }
 
 func (c *Call) room(degradeAt time.Duration) room {
@@ -88,8 +90,8 @@ func (r room) fits(thinking Spread) bool {
 }
 
 func (c *Call) budget(r room) (catalog.Setting, string) {
-	dial, buys := &c.Dial, most(r.fits)
-	why := fmt.Sprintf("%s buys %s of thinking %s", story.Span(r.end), tokens(max(buys, 0)), c.describe())
+	dial, buys := &c.Dial, mostThatFits(r.fits)
+	why := r.explain(buys)
 	if c.After != nil {
 		buys = min(buys, c.After.Tokens()/2)
 		why += ", and a retry gets at most half of what failed"
@@ -107,78 +109,6 @@ func (c *Call) budget(r room) (catalog.Setting, string) {
 		why += fmt.Sprintf(", and the model takes no fewer than %s", tokens(dial.MinBudget))
 	}
 	return c.Least(), why
-}
-
-// levels returns the settings that an effort may be given, from most to least.
-func (c *Call) levels() []catalog.Setting {
-	levels, floor := []catalog.Setting{{}}, slices.Index(catalog.Efforts, c.MinEffort)
-	for _, effort := range slices.Backward(c.Dial.Lower) {
-		if slices.Index(catalog.Efforts, effort) >= floor {
-			levels = append(levels, catalog.Setting{Effort: effort})
-		}
-	}
-	if c.Dial.CanStop && floor < 1 {
-		levels = append(levels, catalog.Setting{Off: true})
-	}
-	return levels
-}
-
-// A level needs no more trials after settled calls, or after wellKnown if it nearly fits.
-const settled, wellKnown = 20, 300
-
-func (c *Call) effort(r room) (catalog.Setting, string) {
-	levels := c.levels()
-	if c.After != nil {
-		levels = levels[min(len(levels)-1, c.firstBelow(levels, *c.After)):]
-	}
-	guard := r.z == guarded
-	if guard {
-		r.z = anyLevel
-	}
-	i := slices.IndexFunc(levels, func(s catalog.Setting) bool {
-		r := r
-		if last := len(levels) - 1; guard && last > 0 && levels[last].Off && s == levels[last-1] {
-			r.z = lastLevel
-		}
-		return r.fits(c.Length(s))
-	})
-	has := fmt.Sprintf("%s buys %s of thinking %s", story.Span(r.end), tokens(max(most(r.fits), 0)), c.describe())
-	if c.After != nil {
-		has += "; a retry thinks less than what failed"
-	}
-	switch {
-	case i < 0:
-		return levels[len(levels)-1], has + ", and no less is allowed"
-	case i == 0:
-		return levels[0], has + c.needs(levels[0], r.z)
-	case c.Trial && c.Held == nil && c.isSettled(levels[i]) && c.wantsTrial(r, levels[i-1]) && (guard || c.mayFit(r, levels[i-1])):
-		return levels[i-1], has + "; this call is a trial, to learn how long that level thinks"
-	}
-	return levels[i], has + c.needs(levels[i-1], r.z)
-}
-
-// wantsTrial reports whether more calls could show that a level fits. A tail takes many to tell.
-func (c *Call) wantsTrial(r room, s catalog.Setting) bool {
-	const twoInThree = 0.43
-	length := c.Length(s)
-	return !c.isSettled(s) || r.answerBy > 0 && length.Samples < wellKnown && r.fits(Spread{Median: length.At(twoInThree)})
-}
-
-// mayFit reports whether a level that seems too long may only have been unlucky in its few calls.
-func (c *Call) mayFit(r room, s catalog.Setting) bool {
-	return r.fits(Tokens(c.Dial.Meaning(s).Tokens())) && r.fits(Spread{Median: c.Length(s).At(lucky)})
-}
-
-func (c *Call) isSettled(s catalog.Setting) bool {
-	return c.Length(s).Samples >= settled || s.Off && c.Answer.Samples >= settled
-}
-
-// firstBelow returns the index of the first level that thinks less than s, or past the last.
-func (c *Call) firstBelow(levels []catalog.Setting, s catalog.Setting) int {
-	if i := slices.IndexFunc(levels, func(l catalog.Setting) bool { return c.Dial.Meaning(l).Tokens() < s.Tokens() }); i >= 0 {
-		return i
-	}
-	return len(levels)
 }
 
 // Least returns the setting with the least thinking that is allowed.
@@ -200,7 +130,8 @@ func (c *Call) Least() catalog.Setting {
 // Length returns how long the model is expected to think with a setting.
 func (c *Call) Length(s catalog.Setting) Spread {
 	var length Spread
-	switch s = c.Dial.Meaning(s); {
+	s = c.Dial.Meaning(s)
+	switch {
 	case s.Off:
 		return length
 	case s.Budget > 0:
@@ -225,7 +156,8 @@ func (c *Call) steady(d *Decision) {
 		return
 	}
 	r := c.room(d.DegradeAt)
-	if r.z, r.end = likely, r.end+c.Cold; c.Rate.Samples == 0 {
+	r.z, r.end = likely, r.end+c.Cold
+	if c.Rate.Samples == 0 {
 		// A guess is no reason to lose a cache over a few seconds.
 		r.end, r.answerBy = r.end+r.end/5, 0
 	}

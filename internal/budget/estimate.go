@@ -126,10 +126,10 @@ func (e *Estimate) Of() string {
 
 func (e *Estimate) tooLittle() error {
 	if e.Calls < enough {
-		return fmt.Errorf("too little history of %s: found %s, and a rate needs %d", e.Of(), story.Plural(int64(e.Calls), "finished call"), enough)
+		return fmt.Errorf("too little history of %s: found %s, and a rate needs %d", e.Of(), story.Plural(e.Calls, "finished call"), enough)
 	}
 	return fmt.Errorf("too little history of %s: of %s calls, fewer than %d have a count of output tokens large enough to show a rate",
-		e.Of(), story.Count(int64(e.Calls)), enough)
+		e.Of(), story.Count(e.Calls), enough)
 }
 
 // settle puts a given value in a term's place, and describes the term in a unit.

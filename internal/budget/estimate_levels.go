@@ -50,7 +50,8 @@ func (q *Question) chooseLevel(e *Estimate, o *Outlook) {
 	e.Levels = []Level{}
 	for _, effort := range q.efforts(o) {
 		length := o.ThinkingAt(effort)
-		if list(effort, length, basisOf(effort, length)); e.Levels[len(e.Levels)-1].Cautious.Fits {
+		list(effort, length, basisOf(effort, length))
+		if e.Levels[len(e.Levels)-1].Cautious.Fits {
 			e.Effort = record.Some(effort)
 		}
 	}

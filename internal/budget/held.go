@@ -51,7 +51,8 @@ func (h *Holdings) Keep(now time.Time, s Seat, dial *catalog.Dial, d Decision, l
 	next := holding{setting: d.Setting, expires: now.Add(lifetime)}
 	if has, could := dial.Meaning(d.Setting).Tokens(), dial.Meaning(d.Fresh).Tokens(); could > has && could >= 2*has {
 		was, _ := h.held.Peek(s)
-		if next.roomy = was.roomy; was.roomy.IsZero() || was.setting != d.Setting {
+		next.roomy = was.roomy
+		if was.roomy.IsZero() || was.setting != d.Setting {
 			next.roomy = now
 		}
 	}

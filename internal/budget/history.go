@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
@@ -50,7 +49,8 @@ func Recall(ctx context.Context, calls *source.Set, hour record.Opt[int], zone *
 		}
 		for _, a := range attempts {
 			to := config.Target{Provider: a.Provider, Model: a.Model}
-			if !instructive(&a) || to != (config.Target{Provider: cmp.Or(want.Provider, a.Provider), Model: cmp.Or(want.Model, a.Model)}) {
+			wanted := (want.Provider == "" || want.Provider == a.Provider) && (want.Model == "" || want.Model == a.Model)
+			if !wanted || !instructive(&a) {
 				continue
 			}
 			if counts[to] > 0 || len(counts) < maxTargets {
@@ -60,7 +60,8 @@ func Recall(ctx context.Context, calls *source.Set, hour record.Opt[int], zone *
 				continue
 			}
 			at := rec.At.Add(seconds(a.StartMS / 1000))
-			if h.Target = to; !hour.Valid || !rec.At.IsZero() && at.In(zone).Hour() == hour.V {
+			h.Target = to
+			if !hour.Valid || !rec.At.IsZero() && at.In(zone).Hour() == hour.V {
 				h.attempts = append(h.attempts, past{a, at, draw.ExpFloat64() / weight})
 			}
 			if len(h.attempts) == 2*mostPast {
@@ -102,8 +103,7 @@ func (h *History) Ambiguous() error {
 	return fmt.Errorf("the calls are of several targets: %s", story.List(names, "and"))
 }
 
-// nameOf leaves out the part of a target that is not known, as a log may name no provider.
-func nameOf(t config.Target) string { return strings.Trim(t.String(), "/") }
+func nameOf(t config.Target) string { return story.Target(t.Provider, t.Model) }
 
 // outlook measures the attempts as a Learner does. Terms that too few of them show have no samples.
 func (h *History) outlook(defaultEffort string) Outlook {

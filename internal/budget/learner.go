@@ -158,7 +158,8 @@ func (l *Learner) add(rec *record.Record, a *record.Attempt) {
 	if m.prefill > 0 {
 		t.prefill.add(at, m.prefill/weight)
 	}
-	if t.turnedAway = (time.Time{}); rec.Source != record.Probe { // whose lengths are not those of users
+	t.turnedAway = (time.Time{})
+	if rec.Source != record.Probe { // whose lengths are not those of users
 		t.lengthsOf(rec.Route).add(at, a, m, cmp.Or(a.Effort, t.defaultEffort))
 	}
 }

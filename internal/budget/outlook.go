@@ -86,10 +86,11 @@ const mostTokens = 1 << 24
 
 // Buys returns the most thinking with which such a call ends in a time, or -1 if none does.
 func (o *Outlook) Buys(d time.Duration, z float64) int64 {
-	return most(func(thinking Spread) bool { return o.Total(thinking, z) <= d })
+	return mostThatFits(func(thinking Spread) bool { return o.Total(thinking, z) <= d })
 }
 
-func most(fits func(thinking Spread) bool) int64 {
+// mostThatFits returns the longest thinking that fits, or -1 if none does.
+func mostThatFits(fits func(thinking Spread) bool) int64 {
 	return int64(sort.Search(mostTokens, func(n int) bool { return !fits(Tokens(int64(n))) })) - 1
 }
 

@@ -10,13 +10,14 @@ import (
 
 func tokens(n int64) string { return story.Count(n) + " tokens" }
 
-// describe gives the pace on which a decision rests.
-func (o *Outlook) describe() string {
-	p, basis := o.At(0), "with a margin, at the present"
-	if o.Rate.Samples == 0 {
+// explain says how much thinking the room holds, and the pace on which that rests.
+func (r room) explain(thinking int64) string {
+	p, basis := r.At(0), "with a margin, at the present"
+	if r.Rate.Samples == 0 {
 		basis = "at an assumed"
 	}
-	return fmt.Sprintf("%s %s a second, %s of prefill and %s of answer", basis, tokens(int64(p.Rate)), story.Span(p.Prefill), story.Count(p.Answer))
+	return fmt.Sprintf("%s buys %s of thinking %s %s a second, %s of prefill and %s of answer",
+		story.Span(r.end), tokens(max(thinking, 0)), basis, tokens(int64(p.Rate)), story.Span(p.Prefill), story.Count(p.Answer))
 }
 
 // needs says how long a level thinks.

@@ -57,14 +57,13 @@ func (g *globals) analysisCommand(cmd *cobra.Command, do func(context.Context, *
 		if err != nil {
 			return err
 		}
-		if a.calls.Store != nil {
-			defer a.calls.Store.Close()
-		}
+		defer a.close()
 		result, text, err := do(cmd.Context(), a)
 		if err != nil {
 			return err
 		}
-		if g.describeScope(a.calls.Scope); f.json {
+		g.describeScope(a.calls.Scope)
+		if f.json {
 			return g.printJSON(result)
 		}
 		return g.print(text)
@@ -91,7 +90,8 @@ func (f *analysisFlags) open(ctx context.Context, files []string) (*analysis, er
 	if err != nil {
 		return nil, err
 	}
-	if a.asked = filter; len(files) > 0 {
+	a.asked = filter
+	if len(files) > 0 {
 		reader, err := f.reader.open(a.zone)
 		a.calls = source.FromFiles(reader, files, filter, f.describeFile)
 		return a, err
@@ -105,6 +105,12 @@ func (f *analysisFlags) open(ctx context.Context, files []string) (*analysis, er
 		return nil, failed(errors.Join(err, db.Close()))
 	}
 	return a, nil
+}
+
+func (a *analysis) close() {
+	if a.calls.Store != nil {
+		_ = a.calls.Store.Close() // it was only read
+	}
 }
 
 // failed marks an error of reading the calls: a file's is the input's fault,
@@ -166,7 +172,8 @@ func (g *globals) describeScope(s *source.Scope) {
 // opening is how an analysis's text begins.
 func opening(headline string, simulated bool, notes []string) string {
 	var text strings.Builder
-	if text.WriteString(lead(headline)); simulated {
+	text.WriteString(lead(headline))
+	if simulated {
 		text.WriteString("The calls are simulated, so these figures describe no real model.\n")
 	}
 	for _, note := range notes {

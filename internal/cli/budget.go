@@ -82,12 +82,6 @@ func readQuestion(cmd *cobra.Command) (*budget.Question, error) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		return n, err == nil && n >= 0 && n <= budget.MaxTokens
 	}
-	duration := func(least time.Duration) func(string) (time.Duration, bool) {
-		return func(text string) (time.Duration, bool) {
-			d, err := config.ParseDuration(text)
-			return d, err == nil && d >= least && d <= config.MaxDeadline
-		}
-	}
 	rate := func(text string) (float64, bool) {
 		v, err := strconv.ParseFloat(text, 64)
 		return v, err == nil && v >= minRate && v <= maxRate
@@ -95,11 +89,11 @@ func readQuestion(cmd *cobra.Command) (*budget.Question, error) {
 	wantTokens := fmt.Sprintf("a whole number from 0 to %d, in digits only", budget.MaxTokens)
 	var errs []error
 	thinking := optional(cmd, &errs, "thinking-tokens", wantTokens, tokens)
-	deadline := optional(cmd, &errs, "deadline", "a duration with a unit from 1ms to 24h, such as 30s", duration(time.Millisecond))
+	deadline := optional(cmd, &errs, "deadline", "a duration with a unit from 1ms to 24h, such as 30s", durationBetween(time.Millisecond, config.MaxDeadline))
 	q := &budget.Question{
 		Thinking: thinking.V, Deadline: deadline.V,
 		Rate:    optional(cmd, &errs, "rate", fmt.Sprintf("tokens a second, from %v to %v", minRate, maxRate), rate),
-		Prefill: optional(cmd, &errs, "prefill", "a duration with a unit from 0s to 24h, such as 400ms", duration(0)),
+		Prefill: optional(cmd, &errs, "prefill", "a duration with a unit from 0s to 24h, such as 400ms", durationBetween(0, config.MaxDeadline)),
 		Answer:  optional(cmd, &errs, "answer-tokens", wantTokens, tokens),
 	}
 	switch {
@@ -109,19 +103,6 @@ func readQuestion(cmd *cobra.Command) (*budget.Question, error) {
 		errs = append(errs, errors.New("give --thinking-tokens N to learn how long that takes, or --deadline 30s to learn how much thinking fits"))
 	}
 	return q, errors.Join(errs...)
-}
-
-// optional reads a flag if it was given, and adds to errs if it is not what is wanted.
-func optional[T any](cmd *cobra.Command, errs *[]error, name, want string, parse func(string) (T, bool)) record.Opt[T] {
-	flag := cmd.Flag(name)
-	if !flag.Changed {
-		return record.Opt[T]{}
-	}
-	v, ok := parse(flag.Value.String())
-	if !ok {
-		*errs = append(*errs, fmt.Errorf("--%s %q: want %s", name, flag.Value, want))
-	}
-	return record.Some(v)
 }
 
 // recall gives q the history that the flags choose, and what the config says of its target.
@@ -150,9 +131,7 @@ func (f *analysisFlags) recall(cmd *cobra.Command, files []string, q *budget.Que
 	case err != nil:
 		return false, err
 	default:
-		if a.calls.Store != nil {
-			defer a.calls.Store.Close()
-		}
+		defer a.close()
 		if op := a.calls.Filter.Operation; op != record.Generate {
 			return false, fmt.Errorf("these calls are %s, which do not think", printable(string(op)))
 		}

@@ -14,7 +14,7 @@ func budgetText(e *budget.Estimate, simulated bool) string {
 	text := lead(budgetHeadline(e))
 	switch {
 	case e.Calls > 0:
-		text += folded(fmt.Sprintf("This rests on %s to %s.", story.Plural(int64(e.Calls), "call"), e.Of()), "")
+		text += folded(fmt.Sprintf("This rests on %s to %s.", story.Plural(e.Calls, "call"), e.Of()), "")
 	case e.Target.Valid:
 		text += folded("There is no history of "+e.Of()+".", "")
 	}
@@ -76,7 +76,8 @@ func budgetSums(e *budget.Estimate) string {
 		}
 		rows = append(rows, append(row(", hidden", s.BlankMS.Hidden), "a blank screen until the answer"), row(", streamed", s.BlankMS.Streamed))
 	}
-	if add("usual", &e.Sum); e.Cautious != nil {
+	add("usual", &e.Sum)
+	if e.Cautious != nil {
 		add("cautious", e.Cautious)
 	}
 	return cautiously(e.Cautious != nil, 0, rows)
@@ -116,7 +117,7 @@ func budgetLevels(e *budget.Estimate) string {
 
 func budgetBasis(b budget.Basis, calls int) string {
 	if b == budget.Learned {
-		return "learned from " + story.Plural(int64(calls), "call")
+		return "learned from " + story.Plural(calls, "call")
 	}
 	return string(b)
 }

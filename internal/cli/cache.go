@@ -35,7 +35,7 @@ func cacheText(r *cache.Result) string {
 		text.WriteString(folded("Two calls to compare: "+story.List(c.Examples, "and"), "  "))
 	}
 	figures := func(f cache.Figures) []string {
-		return []string{story.Count(f.Requests), orAbsent(f.HitRate, story.Percent), orAbsent(f.WarmMS, story.Duration), orAbsent(f.PenaltyMS, cache.Penalty)}
+		return []string{story.Count(f.Requests), orAbsent(f.HitRate, story.Percent), orAbsent(f.WarmMS, story.Duration), orAbsent(f.PenaltyMS, story.Signed)}
 	}
 	hours := [][]string{{"HOUR", "CALLS", "HIT RATE", "WARM", "COLD PENALTY", ""}}
 	for hour, f := range r.Hours {
@@ -49,7 +49,7 @@ func cacheText(r *cache.Result) string {
 	}
 	prefixes := [][]string{{"PREFIX", "TOKENS", "CALLS", "HIT RATE", "WARM", "COLD PENALTY", "LOST"}}
 	for _, p := range r.Prefixes[:min(len(r.Prefixes), listed)] {
-		prefixes = append(prefixes, append(append([]string{p.Name(), story.Count(p.Tokens)}, figures(p.Figures)...), orAbsent(p.LostUSD, cache.Lost)))
+		prefixes = append(prefixes, append(append([]string{p.Name(), story.Count(p.Tokens)}, figures(p.Figures)...), orAbsent(p.LostUSD, story.Dollars)))
 	}
 	if len(prefixes) > 1 {
 		text.WriteString("\n" + table(prefixes) + "\n" + faint.Render("Times are of the first token. --json has more prefixes, and each one's hours.") + "\n")

@@ -62,7 +62,7 @@ func capacityText(r *capacity.Result, asked int) string {
 		text.WriteString("\n")
 	}
 	for _, finding := range r.Findings {
-		text.WriteString("-" + folded(finding, "  ")[1:])
+		text.WriteString(folded(finding, "- "))
 	}
 	if r.Overall != nil && len(r.Overall.Trials) > 0 {
 		text.WriteString("\n" + trialTable(r, asked))
@@ -76,8 +76,6 @@ func capacityText(r *capacity.Result, asked int) string {
 	return text.String()
 }
 
-func workerCount(n int) string { return story.Count(int64(n)) }
-
 func trialTable(r *capacity.Result, asked int) string {
 	p := r.Overall
 	marks := map[int][]string{}
@@ -89,7 +87,7 @@ func trialTable(r *capacity.Result, asked int) string {
 	mark(asked, "asked")
 	rows := [][]string{{"WORKERS", fmt.Sprintf("WORST HOUR'S P%g WAIT", r.Percentile), "LONGEST WAIT", "LATE CALLS"}}
 	for _, t := range p.Trials {
-		row := []string{workerCount(t.Workers), story.Duration(t.WaitMS), story.Duration(t.MaxWaitMS), workerCount(t.Late)}
+		row := []string{story.Count(t.Workers), story.Duration(t.WaitMS), story.Duration(t.MaxWaitMS), story.Count(t.Late)}
 		if names := marks[t.Workers]; names != nil {
 			row = append(row, "← "+strings.Join(names, ", "))
 		}
@@ -102,12 +100,12 @@ func poolTable(pools []*capacity.Pool) string {
 	rows := [][]string{{"POOL", "PEAK HOUR", "BY MEAN", "BY P95", "NEEDED", "MOST IN FLIGHT"}}
 	for _, p := range pools[:min(len(pools), listedTargets)] {
 		rows = append(rows, []string{
-			p.Name, p.Peak.At.Format("2 Jan 15:04"), workerCount(p.ByMean),
-			orAbsent(p.ByP95, workerCount), orAbsent(p.ByReplay, workerCount), orAbsent(p.PeakInFlight, workerCount),
+			p.Name, p.Peak.At.Format("2 Jan 15:04"), story.Count(p.ByMean),
+			orAbsent(p.ByP95, story.Count), orAbsent(p.ByReplay, story.Count), orAbsent(p.PeakInFlight, story.Count),
 		})
 	}
 	if more := len(pools) - listedTargets; more > 0 {
-		return table(rows) + "--json has " + story.Plural(int64(more), "more pool") + ".\n"
+		return table(rows) + "--json has " + story.Plural(more, "more pool") + ".\n"
 	}
 	return table(rows)
 }

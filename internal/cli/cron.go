@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,6 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/cron"
 	"github.com/hourgate/hourgate/internal/insight/cron/cronfile"
 	"github.com/hourgate/hourgate/internal/insight/source"
-	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -27,9 +27,7 @@ const maxRunSize = 100_000_000
 
 type cronFlags struct {
 	*analysisFlags
-	logs, only                     []string
-	zone, lasts, within, after, by string
-	calls, input, output           int64
+	logs, only []string
 }
 
 func (g *globals) cron() *cobra.Command {
@@ -52,14 +50,14 @@ func (g *globals) cron() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.logs, "logs", nil, "a `FILE` of calls to read in place of the store; may be repeated")
 	flags.StringSliceVar(&f.only, "only", nil, "only the entries with these `NAMES` or line numbers")
-	flags.StringVar(&f.zone, "cron-tz", "", "the IANA `ZONE` of entries that name none (default --tz for a crontab, UTC for CronJobs)")
-	flags.StringVar(&f.lasts, "lasts", "30m", "the `DURATION` of a run, from 1m to 12h")
-	flags.StringVar(&f.within, "within", "", "move an entry by at most this `DURATION`")
-	flags.StringVar(&f.after, "after", "", "move no start to before `HH:MM` on the entry's clock")
-	flags.StringVar(&f.by, "by", "", "move no start to after `HH:MM` on the entry's clock")
-	flags.Int64Var(&f.calls, "calls", 0, "a run makes `N` calls (default estimated from the traffic)")
-	flags.Int64Var(&f.input, "input-tokens", 0, "a call reads `N` tokens (default the average)")
-	flags.Int64Var(&f.output, "output-tokens", 0, "a call writes `N` tokens (default the average)")
+	flags.String("cron-tz", "", "the IANA `ZONE` of entries that name none (default --tz for a crontab, UTC for CronJobs)")
+	flags.String("lasts", "30m", "the `DURATION` of a run, from 1m to 12h")
+	flags.String("within", "", "move an entry by at most this `DURATION`")
+	flags.String("after", "", "move no start to before `HH:MM` on the entry's clock")
+	flags.String("by", "", "move no start to after `HH:MM` on the entry's clock")
+	flags.Int64("calls", 0, "a run makes `N` calls (default estimated from the traffic)")
+	flags.Int64("input-tokens", 0, "a call reads `N` tokens (default the average)")
+	flags.Int64("output-tokens", 0, "a call writes `N` tokens (default the average)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) }
 	return cmd
 }
@@ -83,16 +81,15 @@ func (f *cronFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if a.calls.Store != nil {
-		defer a.calls.Store.Close()
-	}
+	defer a.close()
 	o.Now, o.Zone, o.Targets = a.now, a.zone, configuredTargets(a.cfg, a.calls.Filter)
-	o.Price = func(t profile.Target) *catalog.Price { return priceOfLogged(a.cfg, t) }
+	o.Price = func(t config.Target) *catalog.Price { return priceOfLogged(a.cfg, t) }
 	r, err := cron.Run(cmd.Context(), file, a.calls, o)
 	if err != nil {
 		return a.failed(err)
 	}
-	if f.describeScope(a.calls.Scope); f.json {
+	f.describeScope(a.calls.Scope)
+	if f.json {
 		return f.printJSON(r)
 	}
 	return f.print(cronText(r))
@@ -125,54 +122,41 @@ func (f *cronFlags) openOrNone(ctx context.Context) (*analysis, error) {
 }
 
 func (f *cronFlags) options(cmd *cobra.Command) (cron.Options, error) {
-	o := cron.Options{Only: f.only}
 	var faults []error
-	// read parses a flag that was given, and reports whether it was.
-	read := func(flag, want string, parse func(text string) bool) bool {
-		text, given := cmd.Flag(flag).Value.String(), cmd.Flag(flag).Changed
-		if given && !parse(text) {
-			faults = append(faults, fmt.Errorf("--%s %q: want %s", flag, text, want))
-		}
-		return given
-	}
-	size := func(flag string, n, least int64) record.Opt[int64] {
-		want := fmt.Sprintf("a number from %d to %d", least, maxRunSize)
-		return record.Opt[int64]{V: n, Valid: read(flag, want, func(string) bool { return n >= least && n <= maxRunSize })}
-	}
-	span := func(flag, want string, most time.Duration) (d record.Opt[time.Duration]) {
-		d.Valid = read(flag, want, func(text string) bool {
-			var err error
-			d.V, err = config.ParseDuration(text)
-			return err == nil && d.V >= time.Minute && d.V <= most
+	size := func(flag string, least int64) record.Opt[int64] {
+		return optional(cmd, &faults, flag, fmt.Sprintf("a number from %d to %d", least, maxRunSize), func(text string) (int64, bool) {
+			n, err := strconv.ParseInt(text, 10, 64)
+			return n, err == nil && n >= least && n <= maxRunSize
 		})
-		return d
 	}
-	clock := func(flag string) (minute record.Opt[int]) {
-		minute.Valid = read(flag, "a time of day such as 08:00", func(text string) bool {
+	clock := func(flag string) record.Opt[int] {
+		return optional(cmd, &faults, flag, "a time of day such as 08:00", func(text string) (int, bool) {
 			t, err := time.Parse("15:04", text)
-			minute.V = 60*t.Hour() + t.Minute()
-			return err == nil
+			return 60*t.Hour() + t.Minute(), err == nil
 		})
-		return minute
 	}
-	o.Calls, o.InputTokens, o.OutputTokens = size("calls", f.calls, 1), size("input-tokens", f.input, 0), size("output-tokens", f.output, 0)
-	o.Lasts, o.Within = span("lasts", "a duration from 1m to 12h", cron.MaxLasts).V, span("within", "a duration from 1m to 24h", 24*time.Hour)
+	o := cron.Options{Only: f.only}
+	o.Calls, o.InputTokens, o.OutputTokens = size("calls", 1), size("input-tokens", 0), size("output-tokens", 0)
+	o.Lasts = optional(cmd, &faults, "lasts", "a duration from 1m to 12h", durationBetween(time.Minute, cron.MaxLasts)).V
+	o.Within = optional(cmd, &faults, "within", "a duration from 1m to 24h", durationBetween(time.Minute, 24*time.Hour))
 	o.After, o.By = clock("after"), clock("by")
-	var zone config.Zone
-	read("cron-tz", "an IANA zone name such as Europe/Berlin", func(text string) bool { return zone.UnmarshalText([]byte(text)) == nil })
-	o.CronZone = zone.Location
+	o.CronZone = optional(cmd, &faults, "cron-tz", "an IANA zone name such as Europe/Berlin", func(text string) (*time.Location, bool) {
+		var zone config.Zone
+		err := zone.UnmarshalText([]byte(text))
+		return zone.Location, err == nil
+	}).V
 	return o, errors.Join(faults...)
 }
 
 // configuredTargets returns those that f names, or else those of the config that it selects.
-func configuredTargets(cfg *config.Config, f store.Filter) (targets []profile.Target) {
+func configuredTargets(cfg *config.Config, f store.Filter) (targets []config.Target) {
 	if f.Provider != "" && f.Model != "" {
-		return []profile.Target{{Provider: f.Provider, Model: f.Model}}
+		return []config.Target{{Provider: f.Provider, Model: f.Model}}
 	}
 	add := func(t config.Target) {
 		selected := (f.Provider == "" || f.Provider == t.Provider) && (f.Model == "" || f.Model == t.Model)
-		if selected && !slices.Contains(targets, profile.Target(t)) {
-			targets = append(targets, profile.Target(t))
+		if selected && !slices.Contains(targets, t) {
+			targets = append(targets, t)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Routes)) {
@@ -191,11 +175,11 @@ func configuredTargets(cfg *config.Config, f store.Filter) (targets []profile.Ta
 }
 
 // priceOfLogged also prices a model that a log names with no provider, if the config has it at only one.
-func priceOfLogged(cfg *config.Config, t profile.Target) *catalog.Price {
+func priceOfLogged(cfg *config.Config, t config.Target) *catalog.Price {
 	if t.Provider == "" && t.Model != "" {
 		if same := configuredTargets(cfg, store.Filter{Model: t.Model}); len(same) == 1 {
 			t = same[0]
 		}
 	}
-	return cfg.Price(config.Target(t))
+	return cfg.Price(t)
 }

@@ -24,7 +24,7 @@ func cronText(r *cron.Result) string {
 		text.WriteString("\n")
 	}
 	for _, note := range r.Notes {
-		text.WriteString("- " + strings.TrimPrefix(folded(note, "  "), "  "))
+		text.WriteString(folded(note, "- "))
 	}
 	return text.String()
 }

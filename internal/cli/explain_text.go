@@ -7,42 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/hourgate/hourgate/internal/insight/explain"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
-const explainWidth = 96
-
-// folded breaks a text into lines, each behind an indent. It breaks only at spaces:
-// the library would also break dates and the names of models at their hyphens.
-func folded(text, indent string) (lines string) {
-	line := ""
-	for word := range strings.FieldsSeq(printable(text)) {
-		if line != "" && len(indent)+ansi.StringWidth(line+word) > explainWidth {
-			lines, line = lines+indent+strings.TrimSpace(line)+"\n", ""
-		}
-		line += word + " "
-	}
-	return lines + indent + strings.TrimSpace(line) + "\n"
-}
-
-// lead is a folded text in bold. Each line is styled alone, or the shorter would be padded.
-func lead(text string) (lines string) {
-	for line := range strings.Lines(folded(text, "")) {
-		lines += bold.Render(strings.TrimSuffix(line, "\n")) + "\n"
-	}
-	return lines
-}
-
 func explanationText(r *explain.Result, zone *time.Location) string {
 	var text strings.Builder
-	text.WriteString(lead(r.Headline))
-	if r.Simulated {
-		text.WriteString("The calls are simulated, so these figures describe no real model.\n")
-	}
+	text.WriteString(opening(r.Headline, r.Simulated, nil))
 	if r.Before.Requests+r.After.Requests > 0 {
 		row := func(name string, p explain.Period) []string {
 			return []string{
@@ -81,11 +53,7 @@ func causeTable(causes []explain.Cause, shares bool, indent string) string {
 	// The empty last cell makes every line as wide as the evidence's indent.
 	rows := [][]string{{indent + "CAUSE", "SHARE", "TIME", ""}}
 	for _, c := range causes {
-		sign := ""
-		if c.MS > 0 {
-			sign = "+"
-		}
-		rows = append(rows, []string{indent + string(c.Cause), fmt.Sprintf("%4.0f%%", 100*c.Share), sign + story.Duration(c.MS), ""})
+		rows = append(rows, []string{indent + string(c.Cause), fmt.Sprintf("%4.0f%%", 100*c.Share), story.Signed(c.MS), ""})
 	}
 	for i := range rows {
 		if !shares {

@@ -60,7 +60,7 @@ func forecastText(r *forecast.Result) string {
 		}
 	}
 	if more := len(r.Targets) - listedTargets; more > 0 {
-		text.WriteString("\n--json has " + story.Plural(int64(more), "more target") + ".\n")
+		text.WriteString("\n--json has " + story.Plural(more, "more target") + ".\n")
 	}
 	if len(r.Targets) > 1 {
 		text.WriteString("\n" + faint.Render("Choose one with --model to see its hours.") + "\n")
@@ -84,13 +84,12 @@ func slowEnds(t *forecast.Target) []float64 {
 
 // forecastStrip draws a day on each line, with a bar for each hour.
 func forecastStrip(r *forecast.Result, t *forecast.Target) string {
-	bars := []rune("▁▂▃▄▅▆▇█")
 	var text strings.Builder
 	for i, share := range slowEnds(t) {
 		if i%24 == 0 {
 			text.WriteString("  " + faint.Render(r.Label(t.Hours[i].At)) + " ")
 		}
-		text.WriteString(strings.Repeat(string(bars[int(share*float64(len(bars)-1)+0.5)]), 2))
+		text.WriteString(strings.Repeat(barOf(share), 2))
 		if i%24 == 23 || i == len(t.Hours)-1 {
 			text.WriteString(" " + faint.Render(r.Label(t.Hours[i].At)) + "\n")
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/insight/report"
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -21,6 +22,9 @@ var (
 )
 
 const thinMark = "·"
+
+// barOf returns the bar whose height is nearest to a share from 0 to 1.
+func barOf(share float64) string { return stepBars[int(share*(week.Steps-1)+0.5)] }
 
 func stepBar(step, width int) string {
 	return lipgloss.NewStyle().Foreground(lipgloss.Color(stepColours[step])).Render(strings.Repeat(stepBars[step], width))
@@ -35,7 +39,7 @@ func weekText(s *report.Series, zone string) string {
 	var text strings.Builder
 	text.WriteString(hourRow("", func(h int) string { return faint.Render(fmt.Sprintf("%02d", h)) }))
 	key := "Hours are in " + zone + "."
-	if scale, ok := weekScale(s); ok {
+	if scale, ok := s.Grid.Scale(s.Metric, week.P50); ok {
 		cell := func(c *week.Cell) string {
 			switch v := c.Value(s.Metric, week.P50); {
 			case !v.Valid:
@@ -74,32 +78,12 @@ func hourRow(label string, cell func(hour int) string) string {
 	return strings.TrimRight(strings.Join(row, " "), " ") + "\n"
 }
 
-// weekScale is fitted to the cells that are not thin, if those are most.
-func weekScale(s *report.Series) (week.Scale, bool) {
-	var all, sound []float64
-	for i := range s.Grid.Week {
-		c := &s.Grid.Week[i]
-		if v, ok := c.Value(s.Metric, week.P50).Get(); ok {
-			if all = append(all, v); !c.Thin(s.Metric, week.P50) {
-				sound = append(sound, v)
-			}
-		}
-	}
-	switch {
-	case len(all) == 0:
-		return week.Scale{}, false
-	case 2*len(sound) > len(all):
-		return week.NewScale(s.Metric, sound), true
-	}
-	return week.NewScale(s.Metric, all), true
-}
-
 func weekKey(s *report.Series, scale week.Scale) string {
 	var bars strings.Builder
 	for step := range week.Steps {
 		bars.WriteString(stepBar(step, 1))
 	}
-	key := "Medians: " + report.Value(s.Metric, scale.Fast) + " " + bars.String() + " " + report.Value(s.Metric, scale.Slow)
+	key := "Medians: " + story.Value(s.Metric, scale.Fast) + " " + bars.String() + " " + story.Value(s.Metric, scale.Slow)
 	thin := func(c week.Cell) bool { return c.Samples(s.Metric) > 0 && c.Thin(s.Metric, week.P50) }
 	if slices.ContainsFunc(s.Grid.Week[:], thin) {
 		key += fmt.Sprintf("   %s under %d samples", thinMark, week.P50.MinSamples())

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	reportWidth     = 80
 	reportListed    = 30 // series in the table, besides those with a rhythm
 	reportDetailed  = 3
 	reportNameWidth = 34
@@ -112,18 +111,18 @@ func figuresRow(name string, m record.Metric, s *week.Summary, f *rhythm.Finding
 		if !v.Valid {
 			return absent
 		}
-		return strings.TrimSuffix(report.Value(m, v.V), " tokens/s")
+		return strings.TrimSuffix(story.Value(m, v.V), " tokens/s")
 	}
 	verdict := "too little data"
 	switch {
 	case f.Verdict == rhythm.DailyRhythm:
-		verdict = fmt.Sprintf("%s, peak %s", report.Times(f.PeakToTrough.V), report.Clock(f.PeakHour.V))
+		verdict = fmt.Sprintf("%s, peak %s", report.Times(f.PeakToTrough.V), story.Clock(f.PeakHour.V))
 	case f.Verdict == rhythm.NoRhythm && f.Reason == rhythm.OneOfMany:
 		verdict = "not proven"
 	case f.Verdict == rhythm.NoRhythm:
 		verdict = "none above " + report.Times(f.Below.V)
 	}
-	median, slow := report.Percentiles(s)
+	median, slow := s.Percentiles()
 	return []string{name, story.Count(s.Requests), report.Percent(s.Errors, s.Requests), figure(median), figure(slow), verdict}
 }
 
@@ -156,7 +155,7 @@ func seriesFigures(s *report.Series) string {
 	for _, p := range week.Percentiles {
 		p = p.SlowEnd(s.Metric)
 		if v := s.Grid.Total.Value(s.Metric, p); v.Valid {
-			part := p.String() + " " + report.Value(s.Metric, v.V)
+			part := p.String() + " " + story.Value(s.Metric, v.V)
 			if s.Grid.Total.Thin(s.Metric, p) {
 				part += " (thin)"
 			}
@@ -167,31 +166,4 @@ func seriesFigures(s *report.Series) string {
 		parts = append(parts, "region "+printable(s.Regions[0].Region))
 	}
 	return strings.Join(parts, " · ")
-}
-
-// reportWrap breaks a sentence into lines, which hang under a bullet. It breaks
-// only at spaces, so that dates, flags and names stay whole.
-func reportWrap(bullet, sentence string) string {
-	var text strings.Builder
-	line := bullet
-	for i, word := range strings.Fields(printable(sentence)) {
-		switch {
-		case i == 0:
-			line += word
-		case ansi.StringWidth(line+" "+word) > reportWidth:
-			text.WriteString(line + "\n")
-			line = strings.Repeat(" ", len(bullet)) + word
-		default:
-			line += " " + word
-		}
-	}
-	return text.String() + line + "\n"
-}
-
-func reportBold(sentence string) string {
-	var text strings.Builder
-	for line := range strings.Lines(reportWrap("", sentence)) {
-		text.WriteString(bold.Render(strings.TrimSuffix(line, "\n")) + "\n")
-	}
-	return text.String()
 }

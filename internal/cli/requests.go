@@ -126,7 +126,8 @@ func (c *requestsCommand) list(ctx context.Context, db *store.Store, query store
 	if export && c.limit == 0 {
 		return c.export(db.Records(ctx, query))
 	}
-	if query.NewestFirst, query.Limit = true, c.limit; c.capped {
+	query.NewestFirst, query.Limit = true, c.limit
+	if c.capped {
 		query.Limit++ // to learn whether there are more
 	}
 	var latest []*record.Record
@@ -140,7 +141,8 @@ func (c *requestsCommand) list(ctx context.Context, db *store.Store, query store
 		latest = latest[:c.limit]
 		fmt.Fprintf(c.err, "These are the latest %d; use --limit for more.\n", c.limit)
 	}
-	switch slices.Reverse(latest); {
+	slices.Reverse(latest)
+	switch {
 	case export:
 		return c.export(each(latest))
 	case len(latest) == 0:

@@ -64,3 +64,11 @@ func TestSLO_FlagsAndGate(t *testing.T) {
 		fails(t, "slo calls.csv "+flags, exitBadInput, want)
 	}
 }
+
+func TestSLO_KeepsADateOnOneLine(t *testing.T) {
+	for padding := 80; padding < textWidth; padding++ {
+		if got := sloLines(strings.Repeat("x", padding) + " since 2026-03-02"); !strings.Contains(got, "2026-03-02") {
+			t.Fatalf("got %q", got)
+		}
+	}
+}

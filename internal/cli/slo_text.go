@@ -7,26 +7,21 @@ import (
 	"strings"
 	"time"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/slo"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 )
 
-const (
-	sloWidth = 96
-	// sloDetails is how many routes are shown in full.
-	sloDetails = 3
-)
+// sloDetails is how many routes are shown in full.
+const sloDetails = 3
 
 func sloText(r *slo.Result) string {
-	lead := r.Findings[0]
+	headline := r.Findings[0]
 	if r.Simulated && r.Requests > 0 {
-		lead += " These calls are simulated."
+		headline += " These calls are simulated."
 	}
-	parts := []string{bold.Render(strings.TrimSuffix(sloLines(lead), "\n")) + "\n" + sloLines(r.Findings[1:]...)}
+	parts := []string{lead(headline) + sloLines(r.Findings[1:]...)}
 	if r.Requests == 0 {
 		return parts[0]
 	}
@@ -62,7 +57,7 @@ func sloText(r *slo.Result) string {
 func sloLines(sentences ...string) string {
 	var text strings.Builder
 	for _, s := range sentences {
-		text.WriteString(lipgloss.Wrap(printable(s), sloWidth, "") + "\n")
+		text.WriteString(folded(s, ""))
 	}
 	return text.String()
 }
@@ -108,7 +103,8 @@ func sloDetail(r *slo.Route, zone string) []string {
 			return sloLetters[c.MostMissed.V]
 		}
 	}, "· on target   a first answer   g gap   t total   f failed   capitals: 3× the budget or more")
-	if parts = append(parts, grid); r.Budget == nil {
+	parts = append(parts, grid)
+	if r.Budget == nil {
 		return parts
 	}
 	window := func(w slo.Window) string {

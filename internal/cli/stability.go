@@ -33,7 +33,7 @@ func (g *globals) stability() *cobra.Command {
 	cmd.PostRunE = func(*cobra.Command, []string) error {
 		switch broken := result.Count(stability.Broken); {
 		case *gate && broken > 0:
-			return notHeld{fmt.Errorf("the gate did not hold: %s broken", story.Plural(int64(broken), "promise"))}
+			return notHeld{fmt.Errorf("the gate did not hold: %s broken", story.Plural(broken, "promise"))}
 		case *gate && result.Count(stability.Kept) == 0:
 			return notHeld{errors.New("the gate did not hold: no promise could be checked")}
 		}

@@ -12,7 +12,8 @@ import (
 
 func stabilityText(r *stability.Result) string {
 	var text strings.Builder
-	if text.WriteString(reportBold(r.Summary)); r.Simulated {
+	text.WriteString(reportBold(r.Summary))
+	if r.Simulated {
 		text.WriteString("These calls are simulated.\n")
 	}
 	for _, t := range r.Targets {
@@ -74,7 +75,7 @@ func bars(figures []record.Opt[float64]) string {
 	for _, f := range figures {
 		bar := " "
 		if f.Valid && most > 0 {
-			bar = stepBars[int(f.V/most*float64(len(stepBars)-1)+0.5)]
+			bar = barOf(f.V / most)
 		}
 		line.WriteString(bar + bar)
 	}

@@ -63,3 +63,15 @@ func table(rows [][]string) string {
 	heading, body, _ := strings.Cut(columns(rows), "\n")
 	return bold.Render(heading) + "\n" + body
 }
+
+// tableUnder is a blank line and a table with its heading in capitals, or nothing if there are no rows.
+func tableUnder(heading []string, rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	capitals := make([]string, len(heading))
+	for i, name := range heading {
+		capitals[i] = strings.ToUpper(name)
+	}
+	return "\n" + table(append([][]string{capitals}, rows...))
+}

@@ -30,14 +30,7 @@ func thinkingText(r *thinking.Result) string {
 	const listed = 10
 	var text strings.Builder
 	text.WriteString(opening(r.Headline, r.Simulated, r.Notes))
-	section := func(head []string, rows [][]string) {
-		for i := range head {
-			head[i] = strings.ToUpper(head[i])
-		}
-		if len(rows) > 0 {
-			text.WriteString("\n" + table(append([][]string{head}, rows...)))
-		}
-	}
+	section := func(head []string, rows [][]string) { text.WriteString(tableUnder(head, rows)) }
 	section(r.BySetting(absent))
 	section(r.ByHour(absent))
 
@@ -55,7 +48,8 @@ func thinkingText(r *thinking.Result) string {
 	for _, e := range r.Examples {
 		examples = append(examples, []string{e.ID, e.Headline})
 	}
-	if section([]string{"Calls to look at"}, examples); r.Requests > 0 {
+	section([]string{"Calls to look at"}, examples)
+	if r.Requests > 0 {
 		text.WriteString("\n" + faint.Render(printable("Thinking, in tokens, and the first answer are medians. Hours are in "+r.Timezone+".")) + "\n")
 	}
 	return text.String()

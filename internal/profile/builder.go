@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -82,7 +81,8 @@ func (b *Builder) count(at time.Time, o record.Outcome, n float64) *hour {
 		b.hours[start] = h
 	}
 	h.last = max(h.last, at.UnixMicro())
-	if h.calls += n; failed {
+	h.calls += n
+	if failed {
 		h.failures += n
 	}
 	return h
@@ -118,28 +118,4 @@ func (b *Builder) past(now time.Time) []*hour {
 	}
 	slices.SortFunc(hours, func(a, b *hour) int { return cmp.Compare(a.start, b.start) })
 	return hours
-}
-
-// A Target is a model at a provider.
-type Target struct{ Provider, Model string }
-
-// ByTarget builds a profile for each target among rows, which are of attempts.
-// The caller chooses rows that belong together, such as those of one operation.
-func ByTarget(rows iter.Seq2[*rollup.Row, error], metric record.Metric, zone *time.Location, now time.Time) (map[Target]*Profile, error) {
-	builders := map[Target]*Builder{}
-	for row, err := range rows {
-		if err != nil {
-			return nil, err
-		}
-		t := Target{row.Provider, row.Model}
-		if builders[t] == nil {
-			builders[t] = NewBuilder(metric, zone)
-		}
-		builders[t].AddRow(row)
-	}
-	profiles := make(map[Target]*Profile, len(builders))
-	for t, b := range builders {
-		profiles[t] = b.Build(now)
-	}
-	return profiles, nil
 }

@@ -44,12 +44,15 @@ func (s series) calm(least float64) (rest series, ongoing incident) {
 		for ; to < len(s) && bad(&s[to]); to++ {
 			signs += s[to].signs
 		}
-		if days[s[from].day] = true; signs < incidentSigns {
+		days[s[from].day] = true
+		if signs < incidentSigns {
 			to = max(to, from+1)
 			rest = append(rest, s[from:to]...)
-		} else if struck[s[from].day] = true; to == len(s) {
-			last := &s[to-1]
-			ongoing = incident{last.residual(), last.hoursAfter(s[from].hour) + 1}
+		} else {
+			struck[s[from].day] = true
+			if last := &s[to-1]; to == len(s) {
+				ongoing = incident{last.residual(), last.hoursAfter(s[from].hour) + 1}
+			}
 		}
 		from = to
 	}

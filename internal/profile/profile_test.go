@@ -1,7 +1,6 @@
 package profile_test
 
 import (
-	"errors"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -282,33 +281,20 @@ func TestForecast_OfARateHasItsSlowEndBelow(t *testing.T) {
 	near(t, "the slow end", b.Build(w.end()).Forecast(w.end()).P95, 1000*math.Exp(-1.645*0.3), 0.04)
 }
 
-func TestByTarget_AgreesWithTheCalls(t *testing.T) {
+func TestAddRow_AgreesWithTheCalls(t *testing.T) {
 	w := world{days: 7, perHour: 20, sd: 0.3, median: daily, failing: func(time.Time) float64 { return 0.1 }}
-	rows := func(yield func(*rollup.Row, error) bool) {
-		for at, r := range w.calls() {
-			for model, r := range map[string]*record.Result{"a": r, "b": took(70)} {
-				row := &rollup.Row{Key: rollup.Key{Quarter: at.Truncate(rollup.Width), Provider: "p", Model: model}}
-				row.Add(r, record.Opt[bool]{})
-				yield(row, nil)
-			}
-		}
-	}
-	profiles, err := profile.ByTarget(rows, record.Total, time.UTC, w.end())
-	if err != nil || len(profiles) != 2 {
-		t.Fatalf("got %v and %v", profiles, err)
+	b := profile.NewBuilder(record.Total, time.UTC)
+	for at, r := range w.calls() {
+		row := &rollup.Row{Key: rollup.Key{Quarter: at.Truncate(rollup.Width)}}
+		row.Add(r, record.Opt[bool]{})
+		b.AddRow(row)
 	}
 	at := w.end().Add(14 * time.Hour)
-	got, want := profiles[profile.Target{Provider: "p", Model: "a"}].Forecast(at), w.profile().Forecast(at)
+	got, want := b.Build(w.end()).Forecast(at), w.profile().Forecast(at)
 	near(t, "p95", got.P95, want.P95.V, 0.03)
 	near(t, "failure rate", got.FailureRate, want.FailureRate.V, 1e-9)
-	near(t, "the other's p50", profiles[profile.Target{Provider: "p", Model: "b"}].Forecast(at).P50, 70, 0.02)
-	if f := profiles[profile.Target{}].Forecast(at); f.P50.Valid || f.FailureRate.Valid {
-		t.Errorf("of an unknown target, got %+v", f)
-	}
-
-	damaged := func(yield func(*rollup.Row, error) bool) { yield(nil, rollup.ErrDamaged) }
-	if _, err := profile.ByTarget(damaged, record.Total, time.UTC, at); !errors.Is(err, rollup.ErrDamaged) {
-		t.Errorf("got %v, want the rows' error", err)
+	if f := (*profile.Profile)(nil).Forecast(at); f.P50.Valid || f.FailureRate.Valid {
+		t.Errorf("with no profile, got %+v", f)
 	}
 }
 

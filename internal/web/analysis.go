@@ -2,14 +2,10 @@ package web
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
-	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -40,7 +36,8 @@ func (a analysis[R]) result(s *server, q *query) (sel *selection, result R, err 
 	if q.values.Has("metric") && (len(q.metrics) != 1 || !slices.Contains(a.metrics, q.metrics[0])) {
 		return nil, result, badParam("metric", "metric must be %s.", listOf(a.metrics, "or"))
 	}
-	if q.usualRange = a.usualRange; a.usualRange != nil && q.filter.Since.IsZero() {
+	q.usualRange = a.usualRange
+	if a.usualRange != nil && q.filter.Since.IsZero() {
 		span, _ := config.ParseDuration(a.usualRange.Value) // our own
 		q.filter.Since = cmp.Or(q.filter.Until, q.now).Add(-span)
 	}
@@ -85,7 +82,8 @@ func (a analysis[R]) page(s *server, q *query) (*view, error) {
 		page.Lead.Switches = []switcher{metrics}
 	}
 	page.Lead.JSON = "/api/v1" + q.linkWith("show", "")
-	if a.draw(q, page, result); sel.Scope.Sampled {
+	a.draw(q, page, result)
+	if sel.Scope.Sampled {
 		page.Note += " There are too many records to read, so a weighted sample of each quarter-hour stands for them."
 	}
 	return &view{"sheet", a.heading, page}, nil
@@ -105,85 +103,4 @@ func choose[T any](q *query, items []T, name func(T) string, cells func(T) []cel
 		rows = nil
 	}
 	return rows, items[at]
-}
-
-const absent = "–"
-
-// orAbsent formats a figure that may be null.
-func orAbsent[T any](v record.Opt[T], format func(T) string) string {
-	if !v.Valid {
-		return absent
-	}
-	return format(v.V)
-}
-
-func count(v float64) string { return story.Count(int64(math.Round(v))) }
-
-// byHour returns a chart over the hours of a day.
-func byHour(title, caption string, format func(float64) string, plots ...plot) *chart {
-	c := &chart{Title: title, Caption: caption, Format: format, Plots: plots, Ticks: make([]string, week.Hours)}
-	for hour := range week.Hours {
-		if c.Points = append(c.Points, story.Clock(hour)); hour%3 == 0 {
-			c.Ticks[hour] = story.Clock(hour)
-		}
-	}
-	return c
-}
-
-// bySlot returns a chart over the hours of a week.
-func bySlot(title, caption string, format func(float64) string, plots ...plot) *chart {
-	c := &chart{Title: title, Caption: caption, Format: format, Plots: plots, Ticks: make([]string, week.Slots), Sparse: true}
-	for slot := range week.Slot(week.Slots) {
-		if c.Points = append(c.Points, slot.String()); slot.Hour() == 12 {
-			c.Ticks[slot] = slot.Weekday().String()[:3]
-		}
-	}
-	return c
-}
-
-// overTime returns a chart over times that are evenly spaced.
-func overTime(title, caption string, times []time.Time, zone *time.Location, format func(float64) string, plots ...plot) *chart {
-	c := &chart{Title: title, Caption: caption, Format: format, Plots: plots}
-	c.Points = each(times, func(t time.Time) string { return t.In(zone).Format("Mon 2 Jan 15:04") })
-	c.Ticks = roundTicks(times, zone)
-	return c
-}
-
-const mostTicks = 6
-
-// roundTicks labels the times at which a round hour or a day begins, on the zone's clocks.
-func roundTicks(times []time.Time, zone *time.Location) []string {
-	const day = 24 * time.Hour
-	ticks := make([]string, len(times))
-	if len(times) == 0 {
-		return ticks
-	}
-	least := times[len(times)-1].Sub(times[0]) / mostTicks
-	every, layout := least.Truncate(day)+day, "2 Jan"
-	short := []time.Duration{15 * time.Minute, 30 * time.Minute, time.Hour, 2 * time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour}
-	if i := slices.IndexFunc(short, func(d time.Duration) bool { return d > least }); i >= 0 {
-		every, layout = short[i], "Mon 15:04"
-	}
-	period := func(t time.Time) int64 {
-		_, offset := t.In(zone).Zone()
-		return (t.Unix() + int64(offset)) / int64(every.Seconds())
-	}
-	last := period(times[0].Add(-time.Second))
-	for i, t := range times[:len(times)-len(times)/20] { // a label at the very end would overhang
-		if p := period(t); p > last || len(times) == 1 {
-			ticks[i], last = t.In(zone).Format(layout), p
-		}
-	}
-	return ticks
-}
-
-// someOf blanks all but a few labels, evenly spaced and away from the ends.
-func someOf(labels []string) []string {
-	every := (len(labels) + mostTicks - 1) / mostTicks
-	for i := range labels {
-		if i%every != every/2 {
-			labels[i] = ""
-		}
-	}
-	return labels
 }

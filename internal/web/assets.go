@@ -58,7 +58,7 @@ func parsePages() map[string]*template.Template {
 		"duration": story.Duration,
 		"outcome":  story.Outcome,
 		"place":    func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
-		"plural":   story.Plural,
+		"plural":   story.Plural[int64],
 	}).ParseFS(files, "templates/*.html"))
 	pages := map[string]*template.Template{}
 	for _, file := range must(fs.Glob(files, "templates/pages/*.html")) {

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -30,7 +31,7 @@ func busyWeek() []*record.Record {
 		r.Tags, r.Edits = map[string]string{markup: markup, long: long}, []string{markup}
 	})
 	records = append(records, calls(1, now.Add(-time.Minute), simulated)...)
-	for hour := range steps {
+	for hour := range week.Steps {
 		at := monday.Add(time.Duration(hour) * time.Hour)
 		slower := total(1000 * math.Pow(2, float64(hour)))
 		records = slices.Concat(records, calls(60, at, slower), calls(hour, at, ending(record.Overloaded)),
@@ -182,8 +183,8 @@ func testLightAndDark(t *testing.T, b *tab) {
 		if scheme == "light" {
 			slices.Reverse(ramp)
 		}
-		for i := 1; i < steps; i++ {
-			if len(ramp) != steps || ramp[i]-ramp[i-1] < 0.04 {
+		for i := 1; i < week.Steps; i++ {
+			if len(ramp) != week.Steps || ramp[i]-ramp[i-1] < 0.04 {
 				t.Fatalf("%s: the steps' lightness is %.2f", scheme, ramp)
 			}
 		}

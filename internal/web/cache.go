@@ -51,5 +51,5 @@ func prefixCells(p cache.Prefix) []cell {
 		tokens = story.Count(p.Tokens)
 	}
 	return cells(tokens, story.Count(p.Requests), orAbsent(p.HitRate, story.Percent), orAbsent(p.WarmMS, story.Duration),
-		orAbsent(p.PenaltyMS, cache.Penalty), orAbsent(p.LostUSD, cache.Lost))
+		orAbsent(p.PenaltyMS, story.Signed), orAbsent(p.LostUSD, story.Dollars))
 }

@@ -74,11 +74,9 @@ func capacityOptions(q *query) (capacity.Options, error) {
 
 func parseNumber(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
 
-func workers(n int) string { return story.Count(int64(n)) }
-
 func poolCells(p *capacity.Pool) []cell {
-	return cells(p.Peak.At.Format("2 Jan 15:04"), workers(p.ByMean),
-		orAbsent(p.ByP95, workers), orAbsent(p.ByReplay, workers), orAbsent(p.PeakInFlight, workers))
+	return cells(p.Peak.At.Format("2 Jan 15:04"), story.Count(p.ByMean),
+		orAbsent(p.ByP95, story.Count), orAbsent(p.ByReplay, story.Count), orAbsent(p.PeakInFlight, story.Count))
 }
 
 func workersChart(p *capacity.Pool) *chart {
@@ -107,8 +105,8 @@ func trialsTable(r *capacity.Result, p *capacity.Pool) *table {
 		if trial.Enough {
 			verdict = cell{"Enough", good}
 		}
-		figures := cells(story.Duration(trial.WaitMS), story.Duration(trial.MaxWaitMS), workers(trial.Late))
-		t.Rows = append(t.Rows, tableRow{link{Label: workers(trial.Workers)}, append([]cell{verdict}, figures...)})
+		figures := cells(story.Duration(trial.WaitMS), story.Duration(trial.MaxWaitMS), story.Count(trial.Late))
+		t.Rows = append(t.Rows, tableRow{link{Label: story.Count(trial.Workers)}, append([]cell{verdict}, figures...)})
 	}
 	return t
 }

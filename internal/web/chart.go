@@ -119,9 +119,10 @@ func (c *chart) Draw() *drawing {
 		}
 		col := column{At: float64(i) * d.Width, Name: name, Tip: name}
 		for _, p := range c.Plots {
-			text := "–"
+			text := absent
 			if !math.IsNaN(p.Values[i]) {
-				if text = c.Format(p.Values[i]); p.Form == band {
+				text = c.Format(p.Values[i])
+				if p.Form == band {
 					text = c.Format(p.Lows[i]) + " to " + text
 				}
 				col.Tip += "\n" + p.Name + ": " + text

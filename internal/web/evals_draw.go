@@ -33,8 +33,6 @@ func estimateText(e quality.Estimate, write func(float64) string) string {
 	return cmp.Or(e.Text(write), absent)
 }
 
-func countOf(n int) string { return story.Count(int64(n)) }
-
 func drawEval(r *evalResult, zone *time.Location, now time.Time) *evalView {
 	report := r.Report
 	v := &evalView{
@@ -79,7 +77,7 @@ func drawEval(r *evalResult, zone *time.Location, now time.Time) *evalView {
 	}
 	v.Results = each(r.Results, func(result *trial.Result) resultRow { return newResultRow(result, names[result.Variant], zone) })
 	if len(v.Results) > 0 {
-		v.Shown = fmt.Sprintf("%s to %s of %s, failures and errors first.", countOf(r.offset+1), countOf(r.offset+len(v.Results)), countOf(r.Matched))
+		v.Shown = fmt.Sprintf("%s to %s of %s, failures and errors first.", story.Count(r.offset+1), story.Count(r.offset+len(v.Results)), story.Count(r.Matched))
 	}
 	return v
 }
@@ -87,12 +85,12 @@ func drawEval(r *evalResult, zone *time.Location, now time.Time) *evalView {
 func evalFigures(a *assessment) []figure {
 	s := a.Summary
 	share := func(name string, n int) figure {
-		return figure{Name: name, Value: countOf(n), Aside: percent(int64(n), int64(s.Cases)) + " of the results"}
+		return figure{Name: name, Value: story.Count(n), Aside: percent(int64(n), int64(s.Cases)) + " of the results"}
 	}
 	return []figure{
-		{Name: "Results", Value: countOf(s.Cases), Aside: "of " + countOf(max(a.Run.Trials, s.Cases)) + ", for " + story.Plural(int64(len(s.Variants)), "variant")},
+		{Name: "Results", Value: story.Count(s.Cases), Aside: "of " + story.Count(max(a.Run.Trials, s.Cases)) + ", for " + story.Plural(len(s.Variants), "variant")},
 		share("Passed", s.Passed), share("Failed", s.Failed),
-		{Name: "Errors", Value: countOf(s.Errors), Aside: "in no score"},
+		{Name: "Errors", Value: story.Count(s.Errors), Aside: "in no score"},
 		{Name: "Never tested", Value: story.Percent(a.Report.Parity.Untested), Aside: "of production's calls"},
 		{Name: "Cost", Value: story.Cost(s.CostUSD), Aside: "without judges and primers", Missing: !s.CostUSD.Valid},
 	}
@@ -102,7 +100,8 @@ func scoreForest(variants []*quality.VariantReport) *forest {
 	f := &forest{Title: "The score that production would see", Caption: "Out of 100, with 95% intervals. The naive score is the plain mean of the results."}
 	for i, v := range variants {
 		main := forestRow{Label: v.Name, Aside: "weighted to production", Tone: i, Estimate: v.Reweighted}
-		if f.Rows = append(f.Rows, main); v.Uncovered > 0 {
+		f.Rows = append(f.Rows, main)
+		if v.Uncovered > 0 {
 			f.Caption = "Out of 100, with 95% intervals. That for production lets the strata that were not tested have any score."
 			f.Rows = append(f.Rows, forestRow{Label: "in the tested strata", Minor: true, Tone: i, Estimate: v.Tested})
 		}
@@ -140,7 +139,7 @@ func drawComparison(page *sheet, a *assessment) {
 	for _, one := range contrasts[:min(len(contrasts), maxDrawn)] {
 		f := &forest{Title: one.Title(), Caption: "The change in score on the same cases, in points. Left of the line is worse.", Notes: one.Notes}
 		for _, d := range append([]quality.Difference{one.Overall}, one.Cells...) {
-			row := forestRow{Label: d.Where(), Minor: d.Cache != "", Tone: muted, Estimate: d.Change, Aside: story.Plural(int64(d.Pairs), "pair")}
+			row := forestRow{Label: d.Where(), Minor: d.Cache != "", Tone: muted, Estimate: d.Change, Aside: story.Plural(d.Pairs, "pair")}
 			if d.Pairs > 0 {
 				row.Aside = quality.Points(d.Baseline.V) + " → " + quality.Points(d.Candidate.V) + ", " + row.Aside
 			}
@@ -169,9 +168,9 @@ func variantTable(a *assessment) *table {
 	}
 	for i, v := range a.Summary.Variants {
 		t.Rows = append(t.Rows, tableRow{link{Label: a.Report.Variants[i].Name}, cells(
-			estimateText(v.Estimate, quality.Points), countOf(v.Passed)+" of "+countOf(v.Cases), countOf(v.Errors),
+			estimateText(v.Estimate, quality.Points), story.Count(v.Passed)+" of "+story.Count(v.Cases), story.Count(v.Errors),
 			orAbsent(v.FirstAnswer.P50MS, story.Duration), orAbsent(v.Total.P50MS, story.Duration), orAbsent(v.Total.P95MS, story.Duration),
-			orAbsent(v.OutputTokens, func(n float64) string { return countOf(int(n + 0.5)) }), story.Cost(costEach(&v)),
+			orAbsent(v.OutputTokens, count), story.Cost(costEach(&v)),
 		)})
 	}
 	return t
@@ -183,7 +182,7 @@ func effortPanels(s *quality.Summary) []panel {
 		return nil
 	}
 	byTime := &scatter{Title: "Score against median total time", Format: story.Duration}
-	byCost := &scatter{Title: "Score against the cost of a result", Format: func(usd float64) string { return story.Cost(record.Some(usd)) }}
+	byCost := &scatter{Title: "Score against the cost of a result", Format: story.Dollars}
 	for i, name := range s.Names()[:min(len(s.Variants), maxDrawn)] {
 		v := &s.Variants[i]
 		d := dot{Name: name, Label: v.Variant.Effort, Tone: i, Estimate: v.Estimate}
@@ -204,7 +203,7 @@ func strataForests(variants []*quality.VariantReport) (forests []*forest) {
 			for state, c := range []*quality.CellScore{s.Cold, s.Warm} {
 				if c != nil {
 					label := string([]record.Cache{record.Cold, record.Warm}[state])
-					f.Rows = append(f.Rows, forestRow{Label: label, Aside: countOf(c.Graded) + " graded", Minor: true, Tone: i, Estimate: c.Estimate})
+					f.Rows = append(f.Rows, forestRow{Label: label, Aside: story.Count(c.Graded) + " graded", Minor: true, Tone: i, Estimate: c.Estimate})
 				}
 			}
 		}
@@ -216,7 +215,8 @@ func strataForests(variants []*quality.VariantReport) (forests []*forest) {
 
 func hourPanels(run *trial.Run, variants []*quality.VariantReport) []panel {
 	c := byHour("Score by hour", "Each hour that has results, with all days together.", func(v float64) string { return strings.TrimSuffix(quality.Points(v), ".0") })
-	if c.Top = 1; run.Kind == trial.Sampled {
+	c.Top = 1
+	if run.Kind == trial.Sampled {
 		c.Title = "Score by the hour served"
 	}
 	t := &table{Title: "Does quality follow the hour?", Prose: true, Head: []string{"Variant", "Finding"}}

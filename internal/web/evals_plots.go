@@ -120,7 +120,8 @@ type dot struct {
 func (d dot) Class() string { return toneClass(d.Tone) }
 
 func (s *scatter) add(d dot, x record.Opt[float64]) {
-	if d.X = x.V; x.Valid && d.Estimate.Score.Valid {
+	d.X = x.V
+	if x.Valid && d.Estimate.Score.Valid {
 		d.Tip = fmt.Sprintf("%s: %s at %s", d.Name, d.Estimate.Text(quality.Points), s.Format(x.V))
 		s.Dots = append(s.Dots, d)
 	}

@@ -131,7 +131,7 @@ func (d *evalDesk) runPage(q *query) (*view, error) {
 	}
 	for i, result := range r.Results {
 		if id := result.Conditions.RequestID; id != "" {
-			v.Results[i].Record = q.jobsLink(requestPath(id))
+			v.Results[i].Record = q.linkInZone(requestPath(id))
 		}
 	}
 	return &view{"eval", suiteName(r.Run), v}, nil
@@ -187,7 +187,7 @@ func newResultRow(r *trial.Result, variant string, zone *time.Location) resultRo
 	}
 	if len(r.Output) > maxAnswerBytes {
 		row.Answer = strings.ToValidUTF8(r.Output[:maxAnswerBytes], "")
-		row.Cut = fmt.Sprintf("These are the first %s of %s bytes. The JSON has them all.", story.Count(maxAnswerBytes), story.Count(int64(len(r.Output))))
+		row.Cut = fmt.Sprintf("These are the first %s of %s bytes. The JSON has them all.", story.Count(maxAnswerBytes), story.Count(len(r.Output)))
 	}
 	if !slices.ContainsFunc(r.Checks, func(k trial.Check) bool { return k.Reason == r.Reason }) && r.Verdict != trial.Pass {
 		row.Reason = r.Reason

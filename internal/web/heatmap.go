@@ -49,25 +49,22 @@ type heatCell struct {
 type painter struct {
 	metric record.Metric
 	at     week.Percentile // at the metric's slow end
-	scale  scale
+	scale  week.Scale
 	unit   float64 // of the figures in cells, in the metric's own
 }
 
 func newHeatmap(of *source.Scope, t *tally, m record.Metric, chosen week.Percentile) *heatmap {
 	h := &heatmap{Metric: m, Title: metricWords[m].title, Simulated: of.Simulated}
 	p := &painter{metric: m, at: chosen.SlowEnd(m), unit: 1}
-	values := p.valuesToFit(t.Grid)
-	if len(values) > 0 {
-		p.scale = newScale(values, m == record.TokensPerS)
-		fast, slow := p.scale.ends()
-		h.Legend = &legend{p.format(fast), p.format(slow), steps}
+	if scale, ok := t.Scale(m, p.at); ok {
+		p.scale, h.Legend = scale, &legend{p.format(scale.Fast), p.format(scale.Slow), week.Steps}
 	} else if h.Why = whyNoSamples(of, t, m); h.Why != "" {
 		return h
 	}
 	switch {
 	case m == record.TokensPerS:
 		h.Caption = fmt.Sprintf("%s: %d%% of calls streamed at least this fast", p.at, chosen)
-	case p.scale.high >= 1000:
+	case p.scale.Slow >= 1000:
 		p.unit, h.Caption = 1000, fmt.Sprintf("%s, in seconds %s", p.at, metricWords[m].meaning)
 	default:
 		h.Caption = fmt.Sprintf("%s, in milliseconds %s", p.at, metricWords[m].meaning)
@@ -83,7 +80,7 @@ func newHeatmap(of *source.Scope, t *tally, m record.Metric, chosen week.Percent
 			slot := week.SlotOf(day, hour)
 			h.Rows[hour] = append(h.Rows[hour], p.cell(&t.Week[slot], slot.String(), busiestSlot))
 		}
-		h.Rows[hour] = append(h.Rows[hour], p.cell(&t.Hours[hour], fmt.Sprintf("All days, %02d:00", hour), busiestHour))
+		h.Rows[hour] = append(h.Rows[hour], p.cell(&t.Hours[hour], "All days, "+story.Clock(hour), busiestHour))
 	}
 	h.Extremes = p.extremes(t.Grid)
 	return h
@@ -104,23 +101,6 @@ func whyNoSamples(of *source.Scope, t *tally, m record.Metric) string {
 	return "No call that succeeded here had its " + name + " measured."
 }
 
-// valuesToFit returns those of the cells that are not thin, unless such cells
-// are too few to stand for the week.
-func (p *painter) valuesToFit(g *week.Grid) []float64 {
-	var solid, all []float64
-	for i := range g.Week {
-		if v, ok := g.Week[i].Value(p.metric, p.at).Get(); ok {
-			if all = append(all, v); !g.Week[i].Thin(p.metric, p.at) {
-				solid = append(solid, v)
-			}
-		}
-	}
-	if 2*len(solid) < len(all) {
-		return all
-	}
-	return solid
-}
-
 func busiest(cells []week.Cell) (calls int64) {
 	for i := range cells {
 		calls = max(calls, cells[i].Count())
@@ -130,12 +110,7 @@ func busiest(cells []week.Cell) (calls int64) {
 
 func (p *painter) format(v float64) string { return formatMetric(p.metric, v) }
 
-func formatMetric(m record.Metric, v float64) string {
-	if m == record.TokensPerS {
-		return story.Rate(v)
-	}
-	return story.Duration(v)
-}
+func formatMetric(m record.Metric, v float64) string { return story.Value(m, v) }
 
 func (p *painter) cell(c *week.Cell, when string, busiest int64) heatCell {
 	calls, failed := c.Count(), c.Errors()
@@ -144,11 +119,11 @@ func (p *painter) cell(c *week.Cell, when string, busiest int64) heatCell {
 	}
 	cell := heatCell{
 		Class: fmt.Sprintf("bar v%.0f", math.Ceil(10*float64(calls)/float64(busiest))),
-		Value: "–", Calls: shortCount(calls), Failed: percent(failed, calls),
+		Value: absent, Calls: shortCount(calls), Failed: percent(failed, calls),
 		When: when, Detail: "No sample.\n",
 	}
 	if v, ok := c.Value(p.metric, p.at).Get(); ok {
-		cell.Class += fmt.Sprintf(" c%d", p.scale.step(v))
+		cell.Class += fmt.Sprintf(" c%d", p.scale.Step(v))
 		cell.Value = short(v / p.unit)
 		cell.Detail = fmt.Sprintf("%s %s.\n", p.at, p.format(v))
 		if c.Thin(p.metric, p.at) {
@@ -190,7 +165,8 @@ func (p *painter) extremes(g *week.Grid) string {
 	for slot := range week.Slot(week.Slots) {
 		if c := &g.Week[slot]; !c.Thin(p.metric, p.at) {
 			v := c.Value(p.metric, p.at).V
-			if solid++; v < lowest {
+			solid++
+			if v < lowest {
 				low, lowest = slot, v
 			}
 			if v > highest {
@@ -203,7 +179,7 @@ func (p *painter) extremes(g *week.Grid) string {
 		return "No call succeeded, so there is nothing to time."
 	case solid < 2:
 		return fmt.Sprintf("Too few samples to compare hours: %s needs %d in each.", p.at, p.at.MinSamples())
-	case p.scale.reversed:
+	case p.metric == record.TokensPerS:
 		low, lowest, high, highest = high, highest, low, lowest
 	}
 	return fmt.Sprintf("Slowest: %s, %s. Fastest: %s, %s.", high, p.format(highest), low, p.format(lowest))

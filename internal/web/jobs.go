@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -25,11 +24,6 @@ func (s *server) serveJobs(mux *http.ServeMux) {
 	serveJSON(s, mux, "/api/v1/jobs/plan", s.agenda, planParams...)
 	serveJSON(s, mux, "/api/v1/jobs", s.listedJobs, listParams...)
 	serveJSON(s, mux, "/api/v1/jobs/{id}", s.namedJob)
-}
-
-// jobsLink returns a link to a page of jobs or evals, which have none of the filters of calls.
-func (q *query) jobsLink(path string, params ...string) string {
-	return buildLink(path, url.Values{"tz": {q.values.Get("tz")}}, params...)
 }
 
 func (s *server) agenda(q *query) (*agenda.Result, error) {
@@ -104,7 +98,7 @@ func (s *server) jobsPage(q *query) (*view, error) {
 		Now: new(sheet), Batches: new(sheet),
 		Range:  fmt.Sprintf("Jobs that ended from %s to %s", r.When(r.Since), r.When(r.Until)),
 		Latest: jobTable(q, "Latest jobs", each(latest, jobs.ViewOf)),
-		More:   q.jobsLink("/jobs/all"), JSON: buildLink("/api/v1/jobs/plan", maps.Clone(q.values)),
+		More:   q.linkInZone("/jobs/all"), JSON: buildLink("/api/v1/jobs/plan", maps.Clone(q.values)),
 	}
 	if r.Cancelled > 0 {
 		v.Range += ", but for " + story.Count(r.Cancelled) + " cancelled"
@@ -154,7 +148,7 @@ func newSavingsView(s *agenda.Savings) savingsView {
 }
 
 func newSetRow(q *query, r *agenda.Result, s *jobs.SetView) setRow {
-	row := setRow{link: link{Label: clip(cmp.Or(s.Name, s.ID)), URL: q.jobsLink("/jobs/all", "set", s.ID)}, SetView: s}
+	row := setRow{link: link{Label: clip(cmp.Or(s.Name, s.ID)), URL: q.linkInZone("/jobs/all", "set", s.ID)}, SetView: s}
 	about, words := []string{s.Kind, r.When(s.CreatedAt)}, []string{story.Count(s.Done) + " of " + story.Count(s.Total) + " done"}
 	if s.Key.Valid {
 		about = slices.Insert(about, 1, clip(s.Key.V))
@@ -168,7 +162,8 @@ func newSetRow(q *query, r *agenda.Result, s *jobs.SetView) setRow {
 			continue
 		}
 		class, width := []string{"done", "failed", "cancelled"}[i], 100*float64(n)/float64(s.Total)
-		if row.Bars, left = append(row.Bars, shareBar{class, left, width}), left+width; i > 0 {
+		row.Bars, left = append(row.Bars, shareBar{class, left, width}), left+width
+		if i > 0 {
 			words = append(words, story.Count(n)+" "+class)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
@@ -29,7 +30,8 @@ func (s *server) listedJobs(q *query) (*jobsResult, error) {
 	if err := cmp.Or(read(q, "status", &status, oneOf(jobStatuses)), read(q, "lane", &jq.Lane, oneOf(record.Lanes))); err != nil {
 		return nil, err
 	}
-	if jq.States = status.States(); q.before != "" {
+	jq.States = status.States()
+	if q.before != "" {
 		last, err := s.Store.JobWithoutBodies(q.context(), q.before)
 		if errors.Is(err, store.ErrNoJob) {
 			return nil, badParam("before", "before must be the id of a stored job; %.60q is not, or has expired.", q.before)
@@ -62,7 +64,7 @@ func (s *server) jobListPage(q *query) (*view, error) {
 		Zone: zoneName(q.zone, q.now), List: jobTable(q, "Newest first", r.Jobs),
 		Filters: newFilterForm(q,
 			menuOf("status", "Status", "Any", jobStatuses, verbatim), menuOf("lane", "Lane", "Any", record.Lanes, agenda.LaneName), s.timeMenus(q, "")[1]),
-		Plan: q.jobsLink("/jobs"), JSON: buildLink("/api/v1/jobs", maps.Clone(q.values)),
+		Plan: q.linkInZone("/jobs"), JSON: buildLink("/api/v1/jobs", maps.Clone(q.values)),
 	}
 	v.Filters.ask(q, field{"key", "Key's name", "any"}, field{"set", "Set's id", "any"})
 	if q.before != "" {
@@ -82,7 +84,7 @@ func jobTable(q *query, title string, all []*jobs.View) *table {
 	when := func(t time.Time) string { return t.In(q.zone).Format("2 Jan 15:04") }
 	return &table{Title: title, Prose: true, Head: []string{"Made", "Status", "Model", "Lane", "Planned", "Due", "Reason"},
 		Rows: each(all, func(j *jobs.View) tableRow {
-			made := link{Label: j.CreatedAt.In(q.zone).Format("2 Jan 15:04:05"), URL: q.jobsLink(jobPath(j.ID))}
+			made := link{Label: j.CreatedAt.In(q.zone).Format("2 Jan 15:04:05"), URL: q.linkInZone(jobPath(j.ID))}
 			model := clip(cmp.Or(j.Target.V, j.Model))
 			return tableRow{made, append([]cell{statusCell(j)},
 				cells(model, agenda.LaneName(record.Lane(j.Lane.V)), orAbsent(j.PlannedAt, when), orAbsent(j.Due, when), cmp.Or(j.Error.V, j.Reason))...)}
@@ -140,10 +142,10 @@ func (s *server) jobPage(q *query) (*view, error) {
 		}
 	}
 	if j.RequestID.Valid {
-		v.Links = append(v.Links, link{Label: "Its call's record", URL: q.jobsLink(requestPath(j.RequestID.V))})
+		v.Links = append(v.Links, link{Label: "Its call's record", URL: q.linkInZone(requestPath(j.RequestID.V))})
 	}
 	if j.Set.Valid {
-		v.Links = append(v.Links, link{Label: "The jobs of its set", URL: q.jobsLink("/jobs/all", "set", j.Set.V)})
+		v.Links = append(v.Links, link{Label: "The jobs of its set", URL: q.linkInZone("/jobs/all", "set", j.Set.V)})
 	}
 	v.Links = append(v.Links, link{Label: "This job as JSON", URL: "/api/v1" + jobPath(j.ID)})
 	return &view{"job", "Job " + j.ID, v}, nil
@@ -177,7 +179,7 @@ func jobFacts(j *jobs.View, zone *time.Location) []story.Section {
 		section("Request", text("Model", record.Some(j.Model)), text("Target", j.Target), text("Tier", j.Tier),
 			text("Key", j.Key), text("Custom id", j.CustomID), text("Order key", j.OrderKey), text("Commit stamp", record.Some(j.Commit.String()))),
 		section("Result", story.Fact{Name: "Tries", Value: story.Count(j.Tries)}, story.Fact{Name: "Repeats", Value: story.Count(j.Repeats)},
-			story.Fact{Name: "HTTP status", Value: orAbsent(j.ResponseStatus, func(n int) string { return fmt.Sprint(n) })},
+			story.Fact{Name: "HTTP status", Value: orAbsent(j.ResponseStatus, strconv.Itoa)},
 			cost("Cost", j.CostUSD), cost("Cost at once", j.AtOnceUSD)),
 	}
 }

@@ -2,8 +2,12 @@ package web
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+
+	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/record"
 )
 
 // short writes v in at most about four characters, to fit a cell on a phone.
@@ -48,3 +52,15 @@ func percent(part, whole int64) string {
 		return fmt.Sprintf("%.0f%%", share)
 	}
 }
+
+const absent = "–"
+
+// orAbsent formats a figure that may be null.
+func orAbsent[T any](v record.Opt[T], format func(T) string) string {
+	if !v.Valid {
+		return absent
+	}
+	return format(v.V)
+}
+
+func count(v float64) string { return story.Count(int64(math.Round(v))) }

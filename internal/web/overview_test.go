@@ -2,7 +2,6 @@ package web
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,20 +161,6 @@ func TestCommonZones_AllLoad(t *testing.T) {
 		if _, err := loadZone(name); err != nil {
 			t.Errorf("%s is not %v", name, err)
 		}
-	}
-}
-
-func TestScale(t *testing.T) {
-	flat := newScale([]float64{1000, 1020, 1050}, false)
-	if flat.step(1050) != 0 {
-		t.Errorf("a 5%% difference spans %d colours", flat.step(1050)+1)
-	}
-	week := slices.Concat(slices.Repeat([]float64{100, 400}, 80), []float64{90000})
-	if s := newScale(week, false); s.step(100) != 0 || s.step(400) != steps-1 || s.step(90000) != steps-1 {
-		t.Errorf("one incident stretched the scale to %+v", s)
-	}
-	if s := newScale([]float64{0, 0}, false); s.step(0) != 0 {
-		t.Errorf("zero has colour %d", s.step(0))
 	}
 }
 

@@ -193,6 +193,11 @@ func (q *query) linkWith(changes ...string) string {
 	return buildLink(q.request.URL.Path, maps.Clone(q.values), changes...)
 }
 
+// linkInZone is linkTo for a page that takes no filter of calls, and keeps only the zone.
+func (q *query) linkInZone(path string, params ...string) string {
+	return buildLink(path, url.Values{"tz": {q.values.Get("tz")}}, params...)
+}
+
 // buildLink alters values.
 func buildLink(path string, values url.Values, changes ...string) string {
 	for change := range slices.Chunk(changes, 2) {

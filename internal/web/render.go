@@ -100,9 +100,9 @@ func (s *server) writePage(w http.ResponseWriter, status int, q *query, v *view)
 		to := q.linkTo(item.path)
 		switch item.path {
 		case "/jobs":
-			to = q.jobsLink(item.path, "since", q.values.Get("since"), "until", q.values.Get("until"))
+			to = q.linkInZone(item.path, "since", q.values.Get("since"), "until", q.values.Get("until"))
 		case "/evals":
-			to = q.jobsLink(item.path)
+			to = q.linkInZone(item.path)
 		}
 		l.Nav = append(l.Nav, link{item.label, to, item.path == "/"+here})
 	}

@@ -22,7 +22,8 @@ var reportPage = analysis[*report.Result]{
 		return report.Run(q.context(), sel.Set, report.Options{Metric: q.metric(), Zone: q.zone})
 	},
 	draw: func(q *query, page *sheet, r *report.Result) {
-		if page.Note = rhythmMethod; len(r.Series) == 0 {
+		page.Note = rhythmMethod
+		if len(r.Series) == 0 {
 			page.add(panel{Finding: &finding{Headline: r.Summary}})
 			return
 		}
@@ -62,17 +63,9 @@ func findingCells(f *rhythm.Finding, m record.Metric, s *week.Summary) []cell {
 		size = "under " + story.Times(f.Below.V)
 	}
 	format := func(v float64) string { return formatMetric(m, v) }
-	middle, slow := percentiles(s)
+	middle, slow := s.Percentiles()
 	return append([]cell{verdicts[f.Verdict]}, cells(size, peak, trough, orAbsent(middle, format), orAbsent(slow, format),
 		story.Count(s.Requests), percent(s.Errors, s.Requests))...)
-}
-
-// percentiles returns the median, and p95 at the metric's slow end.
-func percentiles(s *week.Summary) (middle, slow record.Opt[float64]) {
-	if s.Rates != nil {
-		return s.P50, s.P5
-	}
-	return s.P50MS, s.P95MS
 }
 
 func drawSeries(page *sheet, r *report.Result, s *report.Series) {

@@ -59,7 +59,7 @@ func (s *server) requestPage(q *query) (*view, error) {
 		JSON: "/api/v1/requests/" + url.PathEscape(r.ID),
 	}
 	if r.Job != "" {
-		v.Job = q.jobsLink(jobPath(r.Job))
+		v.Job = q.linkInZone(jobPath(r.Job))
 	}
 	standing, err := explain.Request(q.context(), s.Store, r, q.zone)
 	if err != nil {

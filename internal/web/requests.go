@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"time"
 
@@ -146,7 +145,7 @@ func newRequestRow(q *query, r *record.Record) requestRow {
 		layout = "2 Jan 2006 15:04"
 	}
 	return requestRow{
-		URL:   buildLink(requestPath(r.ID), url.Values{}, "tz", q.values.Get("tz")),
+		URL:   q.linkInZone(requestPath(r.ID)),
 		When:  at.Format(layout),
 		Route: clip(r.Route), Target: clip(targetOf(r)), Badges: badges(r), Simulated: r.Simulated, Outcome: r.Outcome,
 		Figures: []figure{
@@ -182,7 +181,7 @@ func badges(r *record.Record) (words []string) {
 		words = append(words, "late")
 	}
 	if n := len(r.Attempts); n > 1 {
-		words = append(words, story.Plural(int64(n), "attempt"))
+		words = append(words, story.Plural(n, "attempt"))
 	}
 	return words
 }

@@ -35,7 +35,7 @@ var routesPage = analysis[routesResult]{
 			return
 		}
 		rows, shown := choose(q, routes, func(r *routing.Route) string { return r.Name }, func(r *routing.Route) []cell {
-			return cells(story.Count(r.Requests), story.Count(r.Rescued), story.Count(r.Failed), story.Count(r.ExtraAttempts), story.Cost(record.Some(r.ExtraUSD)))
+			return cells(story.Count(r.Requests), story.Count(r.Rescued), story.Count(r.Failed), story.Count(r.ExtraAttempts), story.Dollars(r.ExtraUSD))
 		})
 		page.add(panel{Table: &table{Title: "Routes", Rows: rows, Head: []string{"Route", "Calls", "Saved by a retry", "Failed", "Extra attempts", "Their cost"}}})
 		page.add(panel{Finding: &finding{Subject: shown.Name, Headline: shown.Summary}})
@@ -71,7 +71,7 @@ func healthTable(s route.Status) *table {
 			}
 			state := cell{capital(string(t.State)), cmp.Or(stateMoods[t.State], bad)}
 			return tableRow{link{Label: t.Target}, append([]cell{state}, cells(
-				orAbsent(t.P50MS, story.Duration), orAbsent(t.P95MS, story.Duration), workers(t.InFlight),
+				orAbsent(t.P50MS, story.Duration), orAbsent(t.P95MS, story.Duration), story.Count(t.InFlight),
 				orAbsent(t.FailureRate, story.Percent), story.Percent(t.Share), t.Detail)...)}
 		}),
 	}

@@ -74,12 +74,14 @@ func standing(r *slo.Route) cell {
 func routeCells(r *slo.Route) []cell {
 	goodput, target, left, quick := absent, absent, absent, absent
 	if r.SLO != nil {
-		if target = story.Percent(r.SLO.Target); r.Goodput.Valid {
+		target = story.Percent(r.SLO.Target)
+		if r.Goodput.Valid {
 			goodput = r.GoodputText()
 		}
 	}
 	if r.Budget != nil {
-		if left = story.Percent(r.Budget.Left); r.Budget.Left < 0 {
+		left = story.Percent(r.Budget.Left)
+		if r.Budget.Left < 0 {
 			left = "overspent"
 		}
 	}
@@ -131,7 +133,7 @@ func burnTable(r *slo.Route) *table {
 		Head: []string{"Rule", "State", "Long window", "Short window", "Threshold"},
 	}
 	window := func(w slo.Window) string {
-		return fmt.Sprintf("%s in %s", orAbsent(w.Rate, story.Times), length(time.Duration(w.LengthMS)*time.Millisecond))
+		return fmt.Sprintf("%s in %s", orAbsent(w.Rate, story.Times), slo.Span(time.Duration(w.LengthMS)*time.Millisecond))
 	}
 	for _, b := range r.Burn {
 		state := cell{"Calm", good}
@@ -141,16 +143,6 @@ func burnTable(r *slo.Route) *table {
 		t.Rows = append(t.Rows, tableRow{link{Label: capital(b.Rule)}, append([]cell{state}, cells(window(b.Long), window(b.Short), story.Times(b.Threshold))...)})
 	}
 	return t
-}
-
-func length(d time.Duration) string {
-	switch {
-	case d < time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%.0f h", d.Hours())
-	}
-	return fmt.Sprintf("%.0f days", d.Hours()/24)
 }
 
 func bandsChart(b *slo.Bands) *chart {

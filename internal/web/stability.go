@@ -3,7 +3,6 @@ package web
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/stability"
 	"github.com/hourgate/hourgate/internal/insight/story"
@@ -119,12 +118,4 @@ func shares(values []stability.Value, of func(stability.Value) []record.Opt[floa
 		plots = append(plots, plot{Name: v.Value, Form: bars, Tone: tone, Values: each(of(v), orGap)})
 	}
 	return plots
-}
-
-func byDay(title, caption string, dates []string, format func(float64) string, plots ...plot) *chart {
-	ticks := each(dates, func(date string) string {
-		day, _ := time.Parse(time.DateOnly, date)
-		return day.Format("2 Jan")
-	})
-	return &chart{Title: title, Caption: caption, Points: dates, Ticks: someOf(ticks), Format: format, Plots: plots}
 }

@@ -44,7 +44,7 @@ func settingsTable(g *thinking.Group) *table {
 	head, rows := g.BySetting(absent)
 	return &table{
 		Title: "By effort and budget", Caption: "Thinking and the first answer are medians, each with its p95.", Head: head,
-		Rows: each(rows, func(row []string) tableRow { return tableRow{link{Label: row[0]}, cells(row[1:]...)} }),
+		Rows: plainRows(rows),
 	}
 }
 

@@ -24,7 +24,7 @@ var usagePage = analysis[*usage.Result]{
 		page.add(panel{Finding: &finding{Headline: r.Headline, Sentences: r.Notes}})
 		caption := func(all int, usual string) string {
 			if all > listed {
-				return usual + " These are the dearest of " + story.Count(int64(all)) + "; the JSON has them all."
+				return usual + " These are the dearest of " + story.Count(all) + "; the JSON has them all."
 			}
 			return usual
 		}

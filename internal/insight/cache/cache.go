@@ -64,7 +64,8 @@ func (g *gatherer) add(r *record.Record, weight float64) {
 		return
 	}
 	hour := -1
-	if g.all.count(r, weight); !r.At.IsZero() {
+	g.all.count(r, weight)
+	if !r.At.IsZero() {
 		hour = g.clock.HourAt(r.At).Slot().Hour()
 		g.hours[hour].count(r, weight)
 	}
@@ -75,7 +76,8 @@ func (g *gatherer) add(r *record.Record, weight float64) {
 	if ms := firstToken(r); ms > 0 && r.InputTokens.V > 0 {
 		k := kind{nil, r.Provider, r.Model, r.Effort, r.Thinking, int16(3 * math.Log2(float64(r.InputTokens.V))), int16(hour)}
 		g.overall.add(k, r.Cache == record.Cold, ms, weight)
-		if k.prefix = p; p != nil && p.hours != nil {
+		k.prefix = p
+		if p != nil && p.hours != nil {
 			g.byPrefix.add(k, r.Cache == record.Cold, ms, weight)
 		}
 	}
@@ -109,7 +111,8 @@ func (g *gatherer) priceOf(r *record.Record) *catalog.Price {
 	t := config.Target{Provider: r.Provider, Model: r.Model}
 	price, known := g.prices[t]
 	if !known {
-		if price = g.Price(t); len(g.prices) < maxTargets {
+		price = g.Price(t)
+		if len(g.prices) < maxTargets {
 			g.prices[t] = price
 		}
 	}
@@ -124,7 +127,8 @@ func (g *gatherer) compare() {
 			if k.prefix != nil {
 				all, hours = &k.prefix.tally, k.prefix.hours
 			}
-			if all.contrast.add(sides); k.hour >= 0 {
+			all.contrast.add(sides)
+			if k.hour >= 0 {
 				hours[k.hour].contrast.add(sides)
 			}
 		}

@@ -35,47 +35,46 @@ func churnsOf(prefixes []*prefix) []Churn {
 	return churns
 }
 
-func (p *prefix) isBrief() bool { return p.last.Sub(p.first) < brief }
+func (p *prefix) isBrief() bool { return p.Last.Sub(p.First) < brief }
 
-// churnOf takes one caller's prefixes. Those that count are a small part of its
-// calls each, and either brief or mostly cold.
+// isUnsettled reports whether p is a small part of its caller's calls, and either brief or mostly cold.
+func (p *prefix) isUnsettled(allCalls float64) bool {
+	if !p.isCacheable() || p.cold() == 0 || p.calls > allCalls/leastChurn {
+		return false
+	}
+	return p.isBrief() || p.cold() > p.warm && p.calls <= allCalls/100
+}
+
+// churnOf takes one caller's prefixes.
 func churnOf(own []*prefix) (c Churn, found bool) {
 	var all, calls, cold float64
 	for _, p := range own {
 		all += p.calls
 	}
-	var unsettled []*prefix
-	var first, last time.Time
+	unsettled := slices.DeleteFunc(own, func(p *prefix) bool { return !p.isUnsettled(all) })
+	var starts figure.Extent
 	briefs := 0
-	for _, p := range own {
-		if !p.isCacheable() || p.cold() == 0 || p.calls > all/leastChurn || !p.isBrief() && (p.cold() <= p.warm || p.calls > all/100) {
-			continue
-		}
-		unsettled, calls, cold = append(unsettled, p), calls+p.calls, cold+p.cold()
+	for _, p := range unsettled {
+		calls, cold = calls+p.calls, cold+p.cold()
+		starts.Reach(p.First)
 		if p.isBrief() {
 			briefs++
-		}
-		if first.IsZero() || p.first.Before(first) {
-			first = p.first
-		}
-		if p.first.After(last) {
-			last = p.first
 		}
 	}
 	if len(unsettled) < leastChurn || cold < all/20 {
 		return c, false
 	}
 	c = Churn{
-		Route: own[0].route, Key: own[0].key, Kind: Scattered, Prefixes: int64(len(unsettled)),
+		Route: unsettled[0].route, Key: unsettled[0].key, Kind: Scattered, Prefixes: int64(len(unsettled)),
 		Requests: figure.Whole(calls), Share: calls / all, Cold: figure.Whole(cold), LostUSD: lostBy(unsettled),
 	}
 	if 2*briefs > len(unsettled) {
 		c.Kind = Changing
 	}
-	if c.Kind == Changing && last.After(first) && !first.IsZero() {
-		c.PerHour = record.Some(float64(len(unsettled)-1) / last.Sub(first).Hours())
+	if c.Kind == Changing && starts.Last.After(starts.First) {
+		c.PerHour = record.Some(float64(len(unsettled)-1) / starts.Last.Sub(starts.First).Hours())
 	}
-	slices.SortStableFunc(unsettled, func(a, b *prefix) int { return b.first.Compare(a.first) })
+	slices.SortStableFunc(unsettled, func(a, b *prefix) int { return b.First.Compare(a.First) })
 	c.Examples = []string{unsettled[1].example, unsettled[0].example}
 	slices.SortFunc(unsettled, func(a, b *prefix) int { return cmp.Compare(a.tokens(), b.tokens()) })
 	c.Tokens = unsettled[len(unsettled)/2].tokens()

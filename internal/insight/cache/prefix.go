@@ -2,9 +2,9 @@ package cache
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -14,7 +14,7 @@ type prefixID struct{ route, hash string }
 type prefix struct {
 	prefixID
 	key, example string
-	first, last  time.Time
+	figure.Extent
 	tally
 	hours *day // from its second record on, since most of a caller's may have no second
 	early int  // the hour of its first record, or -1
@@ -32,22 +32,21 @@ func (p *prefix) add(r *record.Record, weight float64, hour int, price *catalog.
 	} else {
 		p.spread()
 	}
-	if p.count(r, weight); hour >= 0 {
-		if p.hours != nil {
-			p.hours[hour].count(r, weight)
-		}
-		if p.first.IsZero() || r.At.Before(p.first) {
-			p.first = r.At
-		}
-		if r.At.After(p.last) {
-			p.last = r.At
-		}
+	p.count(r, weight)
+	p.Reach(r.At)
+	if hour >= 0 && p.hours != nil {
+		p.hours[hour].count(r, weight)
 	}
 	p.key, p.leastInput = min(p.key, r.Key), leastKnown(p.leastInput, r.InputTokens.V)
 	if r.Cache == record.Warm {
 		p.leastRead = leastKnown(p.leastRead, r.CachedTokens.V)
-		return
+	} else {
+		p.priceCold(r, weight, price)
 	}
+}
+
+// priceCold sets what a cold call paid for its input against what it would have paid with all of that cached.
+func (p *prefix) priceCold(r *record.Record, weight float64, price *catalog.Price) {
 	paid := catalog.Bill{Usage: r.Usage, Tier: r.ServiceTier, At: r.At}
 	paid.OutputTokens = record.Some[int64](0)
 	ideal := paid
@@ -65,7 +64,8 @@ func (p *prefix) spread() {
 	if p.hours != nil {
 		return
 	}
-	if p.hours = new(day); p.early >= 0 {
+	p.hours = new(day)
+	if p.early >= 0 {
 		p.hours[p.early] = p.tally
 	}
 }
@@ -107,5 +107,5 @@ func lostBy(prefixes []*prefix) record.Opt[float64] {
 
 func (p *prefix) result() Prefix {
 	p.spread()
-	return Prefix{p.hash, p.route, p.key, p.tokens(), p.first, p.last, p.figures(), p.lost(), p.hours.figures()}
+	return Prefix{p.hash, p.route, p.key, p.tokens(), p.First, p.Last, p.figures(), p.lost(), p.hours.figures()}
 }

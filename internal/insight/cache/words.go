@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/record"
 )
 
 func (r *Result) describe() {
@@ -60,7 +59,8 @@ func (c *Churn) describe() {
 		c.Summary += " each come back too seldom to stay warm."
 		c.Remedy = "Put what they share first, and what differs after it, in a message."
 	} else {
-		if c.Summary += " came and went"; c.PerHour.Valid {
+		c.Summary += " came and went"
+		if c.PerHour.Valid {
 			c.Summary += ", a new one every " + story.Duration(3600e3/c.PerHour.V)
 		}
 		c.Summary += "."
@@ -80,14 +80,3 @@ func (c *Churn) Title() string {
 	}
 	return "The prefix of " + c.Name() + " keeps changing"
 }
-
-// Penalty writes a cold penalty, with its sign.
-func Penalty(ms float64) string {
-	if ms > 0 {
-		return "+" + story.Duration(ms)
-	}
-	return story.Duration(ms)
-}
-
-// Lost writes a loss that is known.
-func Lost(usd float64) string { return story.Cost(record.Some(usd)) }

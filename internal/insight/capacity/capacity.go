@@ -69,11 +69,12 @@ func run(ctx context.Context, set *source.Set, o Options, room int) (*Result, er
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
-	l, read := newLedger(&o, room/o.rounds()), (*ledger).readFiles
+	l := newLedger(&o, room/o.rounds())
+	read := l.readFiles
 	if set.Store != nil {
-		read = (*ledger).readStore
+		read = l.readStore
 	}
-	if err := read(l, ctx, set); err != nil {
+	if err := read(ctx, set); err != nil {
 		return nil, err
 	}
 	r := &Result{

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
@@ -44,7 +46,7 @@ type ledger struct {
 
 	room, kept int // in calls
 
-	first, last         time.Time // arrivals
+	figure.Extent       // of the arrivals
 	untimed, unmeasured int64
 	grain               time.Duration // that every arrival is a multiple of, up to an hour
 }
@@ -84,7 +86,7 @@ func (l *ledger) group(route, provider, model string) int {
 	case len(l.groups) < maxGroups:
 		key = groupKey{strings.Clone(key.route), strings.Clone(key.provider), strings.Clone(key.model)}
 		l.groups[key] = len(l.names)
-		l.names = append(l.names, cmp.Or(key.route, strings.Trim(key.provider+"/"+key.model, "/"), "unnamed"))
+		l.names = append(l.names, cmp.Or(key.route, story.Target(key.provider, key.model), "unnamed"))
 	case len(l.names) == maxGroups+1:
 		l.names = append(l.names, rollup.Other)
 	}
@@ -140,21 +142,12 @@ func (l *ledger) add(h *hour, r *record.Record) {
 	}
 	group, after := l.group(r.Route, r.Provider, r.Model), r.At.Sub(h.start)
 	h.charge(group, load{1, float64(length)})
-	l.span(r.At)
+	l.Reach(r.At)
 	for rest := after; rest%l.grain != 0; { // Euclid's algorithm
 		rest, l.grain = l.grain, rest%l.grain
 	}
 	if h.whole {
 		h.calls, l.kept = append(h.calls, call{uint32(ticks(after)), length, uint16(group)}), l.kept+1
-	}
-}
-
-func (l *ledger) span(at time.Time) {
-	if l.first.IsZero() || at.Before(l.first) {
-		l.first = at
-	}
-	if at.After(l.last) {
-		l.last = at
 	}
 }
 

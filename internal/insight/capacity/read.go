@@ -18,9 +18,15 @@ func (l *ledger) readFiles(ctx context.Context, set *source.Set) error {
 	err := set.Each(ctx, func(r *record.Record, _ float64) {
 		if r.At.IsZero() {
 			l.untimed++
-		} else if h := l.hourAt(r.At); h == nil {
+			return
+		}
+		h := l.hourAt(r.At)
+		if h == nil {
 			stop(ErrTooLong)
-		} else if l.add(h, r); l.kept > l.room {
+			return
+		}
+		l.add(h, r)
+		if l.kept > l.room {
 			l.makeRoom(h)
 		}
 	})
@@ -51,10 +57,10 @@ func (l *ledger) readStore(ctx context.Context, set *source.Set) error {
 			if err != nil {
 				return err
 			}
-			l.span(r.At)
+			l.Reach(r.At)
 		}
 	}
-	if l.first.IsZero() {
+	if l.First.IsZero() {
 		return nil
 	}
 	if err := l.estimate(ctx, set); err != nil {
@@ -82,7 +88,7 @@ func (l *ledger) estimate(ctx context.Context, set *source.Set) error {
 	if f.Region != "" {
 		kind = rollup.Attempts // requests are not kept by region
 	}
-	f.Since = l.first.Truncate(rollup.Width)
+	f.Since = l.First.Truncate(rollup.Width)
 	lengths := map[record.Outcome]float64{}
 	for row, err := range set.Store.Rollups(ctx, kind, f) {
 		if err != nil {

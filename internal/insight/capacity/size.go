@@ -76,10 +76,10 @@ func (h *hour) outranks(other *hour, group int) bool {
 // covered returns the part of an hour that was watched, in ticks from its start. That
 // is all of it, unless the whole log is shorter than an hour, as a load test's may be.
 func (l *ledger) covered(h *hour) (from, to int64) {
-	if l.last.Sub(l.first) >= time.Hour {
+	if l.Last.Sub(l.First) >= time.Hour {
 		return 0, ticks(time.Hour)
 	}
-	return ticks(max(l.first.Sub(h.start), 0)), ticks(min(l.last.Sub(h.start), time.Hour))
+	return ticks(max(l.First.Sub(h.start), 0)), ticks(min(l.Last.Sub(h.start), time.Hour))
 }
 
 func (l *ledger) stretch(h *hour, group int) stretch {
@@ -162,6 +162,7 @@ func (w *Workers) worthTrying(asked int) []int {
 // atLeast rounds up, but not for an error in the last digits.
 func atLeast(workers float64) int { return max(int(math.Ceil(workers-1e-9)), 1) }
 
+// medianOf takes the upper of two middle days, so that it is a load which some day had.
 func medianOf(days map[string]float64) float64 {
 	loads := slices.Sorted(maps.Values(days))
 	return loads[len(loads)/2]

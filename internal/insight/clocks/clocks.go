@@ -54,7 +54,8 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 		r.Quarters = append(r.Quarters, Quarter{q.Start, record.Opt[float64](q.OffsetMS)})
 	}
 	for _, kind := range watch.Kinds {
-		if kind == watch.StoreAhead || r.Count(kind) == 0 { // which comes with a start, and so with cold caches
+		// StoreAhead comes with a start, and so with cold caches: calls would be slow for that reason.
+		if kind == watch.StoreAhead || r.Count(kind) == 0 {
 			continue
 		}
 		episodes, err := gather(ctx, db, calls.Filter, r.Events, kind)

@@ -28,7 +28,7 @@ func compare(kind watch.Kind, events int, episodes []*episode) Coincidence {
 	medians := mediansOf(episodes)
 	var sums, counts [len(episode{})]float64
 	var around float64
-	shares, ways := make([][]float64, len(episodes)), 1.0
+	shares, ways := make([][]float64, len(episodes)), 1.0 // ways to take one moment from each episode
 	for e, ep := range episodes {
 		var others float64
 		for i, calls := range ep {
@@ -36,7 +36,10 @@ func compare(kind watch.Kind, events int, episodes []*episode) Coincidence {
 				continue
 			}
 			share := spikeShare(calls, medians)
-			if shares[e], sums[i], counts[i] = append(shares[e], share), sums[i]+share, counts[i]+1; i != sides {
+			shares[e] = append(shares[e], share)
+			sums[i] += share
+			counts[i]++
+			if i != sides {
 				others += share
 			}
 		}

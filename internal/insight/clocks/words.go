@@ -42,7 +42,7 @@ func counted(n int, kind watch.Kind) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return story.Count(int64(n)) + " " + many
+	return story.Count(n) + " " + many
 }
 
 func (r *Result) describe(now time.Time) {
@@ -54,7 +54,8 @@ func (r *Result) describe(now time.Time) {
 	}
 	for i := range r.Coincidence {
 		c := &r.Coincidence[i]
-		if c.Summary = c.describe(); c.Verdict == Coincides {
+		c.Summary = c.describe()
+		if c.Verdict == Coincides {
 			spiking = append(spiking, names[c.Kind].many)
 		}
 	}
@@ -69,24 +70,25 @@ func (r *Result) describe(now time.Time) {
 	if len(spiking) > 0 {
 		r.Summary += " Latency spikes coincide with the " + story.List(spiking, "and") + "."
 	}
-	r.Notes = []string{}
-	note := func(when bool, format string, args ...any) {
-		if when {
-			r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-		}
-	}
-	note(r.Simulated, "The host is simulated, so these events describe no real machine.")
-	note(r.Truncated, "Only the latest %s events are counted.", story.Count(maxEvents))
-	note(r.StoreAheadMS.Valid, "The store was last written %s ahead of this clock, so calls since then may be out of order, or out of range.",
+	r.Notes = r.notes(now)
+}
+
+func (r *Result) notes(now time.Time) []string {
+	notes := story.Prose{}
+	notes.SayIf(r.Simulated, "The host is simulated, so these events describe no real machine.")
+	notes.SayIf(r.Truncated, "Only the latest %s events are counted.", story.Count(maxEvents))
+	notes.SayIf(r.StoreAheadMS.Valid, "The store was last written %s ahead of this clock, so calls since then may be out of order, or out of range.",
 		story.Duration(r.StoreAheadMS.V))
 	s := r.State
-	if note(s == nil, "The gateway watches them unless its config has clock.watch off, and so does the command hourgate clock watch."); s == nil {
-		return
+	if s == nil {
+		notes.Say("The gateway watches them unless its config has clock.watch off, and so does the command hourgate clock watch.")
+		return notes
 	}
 	age := now.Sub(s.At)
-	note(age > stale, "Nothing has watched the clocks for %s.", story.Span(age))
-	note(age <= stale && s.Doubt.Valid, "The wall clock is not trusted: %s.", s.Doubt.V)
-	note(s.Dropped > 0, "%s came too fast to be kept.", story.Plural(s.Dropped, "more event"))
+	notes.SayIf(age > stale, "Nothing has watched the clocks for %s.", story.Span(age))
+	notes.SayIf(age <= stale && s.Doubt.Valid, "The wall clock is not trusted: %s.", s.Doubt.V)
+	notes.SayIf(s.Dropped > 0, "%s came too fast to be kept.", story.Plural(s.Dropped, "more event"))
+	return notes
 }
 
 func (c *Coincidence) describe() string {

@@ -22,7 +22,7 @@ const quartersInHour = 4
 // those of like spans before and after. It returns nil unless nearly every firing
 // has such a burst, or if another entry could have caused them.
 func (a *audit) measure(j *job) *workload {
-	if a.last.IsZero() || len(j.file.Schedule.Minutes) > 1 {
+	if a.Last.IsZero() || len(j.file.Schedule.Minutes) > 1 {
 		return nil
 	}
 	firings := a.pastFirings(j)
@@ -52,7 +52,8 @@ func (a *audit) measure(j *job) *workload {
 		return nil
 	}
 	w := a.newWork(Size{Source: Traffic, Calls: figure.Whole(all.calls), Firings: len(firings)}, extra)
-	if w.dominant = all.calls > others/n; all.timed > 0 && all.ms > 0 {
+	w.dominant = all.calls > others/n
+	if all.timed > 0 && all.ms > 0 {
 		w.ms = all.calls * all.ms / all.timed
 	}
 	return w
@@ -60,9 +61,9 @@ func (a *audit) measure(j *job) *workload {
 
 // pastFirings returns those that ended within the history.
 func (a *audit) pastFirings(j *job) (firings []time.Time) {
-	for _, date := range j.file.Schedule.Dates(dateOf(a.first.In(j.zone)), dateOf(a.last.In(j.zone)).AddDate(0, 0, 1)) {
+	for _, date := range j.file.Schedule.Dates(dateOf(a.First.In(j.zone)), dateOf(a.Last.In(j.zone)).AddDate(0, 0, 1)) {
 		for _, start := range j.starts {
-			if at := j.at(date, start); quarterOf(at) >= quarterOf(a.first) && !at.Add(a.Lasts).After(a.last) {
+			if at := j.at(date, start); quarterOf(at) >= quarterOf(a.First) && !at.Add(a.Lasts).After(a.Last) {
 				firings = append(firings, at)
 			}
 		}

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/cron/cronfile"
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
-	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -31,9 +31,9 @@ type Options struct {
 	// CronZone is that of entries which name none. If it is nil, a crontab has Zone, and the other forms UTC.
 	CronZone *time.Location
 
-	Price func(profile.Target) *catalog.Price
+	Price func(config.Target) *catalog.Price
 	// Targets are called equally, if there is no history to say what is called.
-	Targets []profile.Target
+	Targets []config.Target
 
 	Only  []string      // the names or line numbers of the entries to audit; all if empty
 	Lasts time.Duration // 0 means DefaultLasts

@@ -12,7 +12,6 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/cron/cronfile"
 	"github.com/hourgate/hourgate/internal/insight/source"
-	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -68,8 +67,8 @@ func halfPrice(t *testing.T, zone, hours string) Options {
 		t.Fatal(err)
 	}
 	return Options{
-		Targets: []profile.Target{{Provider: "p", Model: "m"}},
-		Price:   func(t profile.Target) *catalog.Price { return cfg.Price(config.Target(t)) },
+		Targets: []config.Target{{Provider: "p", Model: "m"}},
+		Price:   func(t config.Target) *catalog.Price { return cfg.Price(config.Target(t)) },
 	}
 }
 
@@ -83,7 +82,7 @@ func run(t *testing.T, text string, w world, o Options) *Result {
 		o.Zone = time.UTC
 	}
 	if o.Price == nil {
-		o.Price = func(profile.Target) *catalog.Price { return nil }
+		o.Price = func(config.Target) *catalog.Price { return nil }
 	}
 	r, err := Run(t.Context(), file, w.calls(), o)
 	if err != nil {

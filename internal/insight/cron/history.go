@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
@@ -24,13 +27,13 @@ const (
 
 // A history is what the last weeks of calls show.
 type history struct {
-	targets     []*target // busiest first
-	first, last time.Time // zero if there is no call
-	currency    string
+	targets       []*target // busiest first
+	figure.Extent           // of the calls
+	currency      string
 }
 
 type target struct {
-	profile.Target
+	config.Target
 	price *catalog.Price // nil if it is unknown, or in another currency
 
 	hours    *profile.Builder
@@ -67,11 +70,7 @@ func tallyOf(r *record.Result) *tally {
 	return t
 }
 
-// add takes nil for no calls.
 func (t *tally) add(other *tally, weight float64) {
-	if other == nil {
-		return
-	}
 	t.calls += weight * other.calls
 	t.timed += weight * other.timed
 	t.ms += weight * other.ms
@@ -82,25 +81,21 @@ func (t *tally) add(other *tally, weight float64) {
 }
 
 func readHistory(ctx context.Context, calls *source.Set, o *Options) (*history, error) {
-	h, byName := &history{}, map[profile.Target]*target{}
+	h, byName := &history{}, map[config.Target]*target{}
 	sampler, clock := rhythm.NewSampler(o.Zone), week.NewClock(o.Zone)
 	var swept time.Time
 	err := calls.Between(time.Time{}, o.Now).Each(ctx, func(r *record.Record, weight float64) {
 		if r.At.IsZero() || len(r.Attempts) == 0 {
 			return
 		}
-		// An attempt's times leave out the gateway's queue and any failover.
-		served := &r.Attempts[len(r.Attempts)-1].Result
-		if i := slices.IndexFunc(r.Attempts, func(a record.Attempt) bool { return a.Outcome == record.OK }); i >= 0 {
-			served = &r.Attempts[i].Result
-		}
-		t := byName[profile.Target{Provider: served.Provider, Model: served.Model}]
+		served := servingAttempt(r)
+		t := byName[config.Target{Provider: served.Provider, Model: served.Model}]
 		if t == nil {
 			if served.Outcome != record.OK || len(byName) == maxTargets {
 				return
 			}
 			t = &target{
-				Target: profile.Target{Provider: strings.Clone(served.Provider), Model: strings.Clone(served.Model)},
+				Target: config.Target{Provider: strings.Clone(served.Provider), Model: strings.Clone(served.Model)},
 				hours:  profile.NewBuilder(record.Total, o.Zone), sample: sampler.Stream(record.Total), quarters: map[quarter]*tally{},
 			}
 			byName[t.Target] = t
@@ -109,17 +104,18 @@ func readHistory(ctx context.Context, calls *source.Set, o *Options) (*history, 
 		if served.Outcome == record.OK {
 			h.count(t, r.At, served, weight)
 		}
-		if h.last.Sub(swept) > profile.Memory {
-			swept = h.last
+		if h.Last.Sub(swept) > profile.Memory {
+			swept = h.Last
 			for _, t := range byName {
-				t.forget(h.last.Add(-profile.Memory))
+				t.forget(h.Last.Add(-profile.Memory))
 			}
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if h.settle(slices.Collect(maps.Values(byName)), o.Zone); len(h.targets) == 0 {
+	h.settle(slices.Collect(maps.Values(byName)), o.Zone)
+	if len(h.targets) == 0 {
 		for _, name := range o.Targets[:min(len(o.Targets), mixTargets)] {
 			h.targets = append(h.targets, &target{Target: name, total: tally{calls: 1}, finding: &rhythm.Finding{Verdict: rhythm.TooLittleData}})
 		}
@@ -128,14 +124,17 @@ func readHistory(ctx context.Context, calls *source.Set, o *Options) (*history, 
 	return h, nil
 }
 
+// servingAttempt returns the one that succeeded, or else the last. Its times leave out the gateway's queue and any failover.
+func servingAttempt(r *record.Record) *record.Result {
+	if i := slices.IndexFunc(r.Attempts, func(a record.Attempt) bool { return a.Outcome == record.OK }); i >= 0 {
+		return &r.Attempts[i].Result
+	}
+	return &r.Attempts[len(r.Attempts)-1].Result
+}
+
 func (h *history) count(t *target, at time.Time, r *record.Result, weight float64) {
-	if at.After(h.last) {
-		h.last = at
-	}
-	if h.first.IsZero() || at.Before(h.first) {
-		h.first = at
-	}
-	if h.last.Sub(at) > profile.Memory {
+	h.Reach(at)
+	if h.Last.Sub(at) > profile.Memory {
 		return
 	}
 	q := quarterOf(at)
@@ -154,11 +153,11 @@ func (t *target) forget(before time.Time) {
 
 // settle keeps the targets that were busiest within a profile's memory, and tests each for a rhythm.
 func (h *history) settle(all []*target, zone *time.Location) {
-	if oldest := h.last.Add(-profile.Memory); h.first.Before(oldest) {
-		h.first = oldest
+	if oldest := h.Last.Add(-profile.Memory); h.First.Before(oldest) {
+		h.First = oldest
 	}
 	for _, t := range all {
-		t.forget(h.first)
+		t.forget(h.First)
 		for _, q := range slices.Sorted(maps.Keys(t.quarters)) {
 			t.total.add(t.quarters[q], 1)
 		}
@@ -170,7 +169,7 @@ func (h *history) settle(all []*target, zone *time.Location) {
 	h.targets = all[:min(len(all), mixTargets)]
 	var findings []*rhythm.Finding
 	for _, t := range h.targets {
-		t.profile, t.finding = t.hours.Build(profile.HourStart(h.last, zone).Add(time.Hour)), rhythm.Analyze(t.sample)
+		t.profile, t.finding = t.hours.Build(profile.HourStart(h.Last, zone).Add(time.Hour)), rhythm.Analyze(t.sample)
 		findings = append(findings, t.finding)
 	}
 	rhythm.Judge(findings)
@@ -186,10 +185,11 @@ func currencyOf(p *catalog.Price) string {
 }
 
 // setPrices keeps to one currency: that of the busiest target whose price moves, if any does.
-func (h *history) setPrices(priceOf func(profile.Target) *catalog.Price) {
+func (h *history) setPrices(priceOf func(config.Target) *catalog.Price) {
 	var banded, flat string
 	for _, t := range h.targets {
-		if t.price = priceOf(t.Target); t.banded() {
+		t.price = priceOf(t.Target)
+		if t.banded() {
 			banded = cmp.Or(banded, currencyOf(t.price))
 		} else if t.price != nil {
 			flat = cmp.Or(flat, currencyOf(t.price))
@@ -204,7 +204,7 @@ func (h *history) setPrices(priceOf func(profile.Target) *catalog.Price) {
 }
 
 func (t *target) name() string {
-	return cmp.Or(strings.Trim(t.Provider+"/"+t.Model, "/"), "an unnamed model")
+	return cmp.Or(story.Target(t.Provider, t.Model), "an unnamed model")
 }
 
 func (t *target) rhythmic() bool { return t.finding.Verdict == rhythm.DailyRhythm }

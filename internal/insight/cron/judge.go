@@ -29,7 +29,8 @@ func (a *audit) judge(j *job) {
 	fastest, slowest, cheapest := math.Inf(1), 0.0, now.cost
 	for minute := 0; minute < cronfile.Day; minute += 30 {
 		o := a.average(j, []int{minute}, 0)
-		if cheapest = min(cheapest, o.cost); o.timed() {
+		cheapest = min(cheapest, o.cost)
+		if o.timed() {
 			fastest, slowest = min(fastest, o.ms), max(slowest, o.ms)
 		}
 	}

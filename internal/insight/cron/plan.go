@@ -65,7 +65,8 @@ func (a *audit) plan(all []chain) {
 		}
 		shift := a.bestShift(c, crowd)
 		for _, j := range c {
-			if crowd.add(j, shift, 1); shift != 0 {
+			crowd.add(j, shift, 1)
+			if shift != 0 {
 				a.move(j, shift)
 			}
 			j.noteChain(c)
@@ -201,7 +202,8 @@ func (c *crowd) each(j *job, shift int, visit func(minute int, first bool)) {
 
 func (c *crowd) add(j *job, shift, n int) {
 	c.each(j, shift, func(minute int, first bool) {
-		if c.active[minute] += n; first {
+		c.active[minute] += n
+		if first {
 			c.starting[minute] += n
 		}
 	})
@@ -212,7 +214,8 @@ func (c *crowd) around(jobs chain, shift int) float64 {
 	company := 0
 	for _, j := range jobs {
 		c.each(j, shift, func(minute int, first bool) {
-			if company += c.active[minute]; first {
+			company += c.active[minute]
+			if first {
 				company += c.starting[minute] * c.lasts * cronfile.MaxEntries
 			}
 		})

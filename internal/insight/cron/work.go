@@ -108,7 +108,8 @@ func (w *workload) in(q quarter) outlook {
 	at := q.start().Add(rollup.Width / 2).In(w.zone)
 	for _, p := range w.parts {
 		ms, guess := p.usual(at)
-		if o.ms += p.calls * ms; guess {
+		o.ms += p.calls * ms
+		if guess {
 			o.guessed += p.calls / float64(w.Calls)
 		}
 		if bill := (catalog.Bill{Usage: p.usage, At: at}); p.price.InDollars() {

@@ -2,9 +2,9 @@ package explain
 
 import (
 	"math"
-	"strings"
 	"unique"
 
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 )
@@ -73,7 +73,7 @@ func oneIf(yes bool) float64 {
 }
 
 func targetName(r *record.Result) string {
-	return rollup.Label(strings.Trim(r.Provider+"/"+r.Model, "/"))
+	return rollup.Label(story.Target(r.Provider, r.Model))
 }
 
 func observe(r *record.Record, weight float64, m record.Metric) call {

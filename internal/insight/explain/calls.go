@@ -36,6 +36,7 @@ func (cs calls) share(has func(*call) bool) float64 {
 
 // ratio divides one sum by another, over the calls that have both values.
 func (cs calls) ratio(of, per func(*call) float64) float64 {
+	// Zero times an unknown is unknown, which leaves the call out of both sums.
 	top, _ := cs.sum(func(c *call) float64 { return of(c) + 0*per(c) })
 	bottom, _ := cs.sum(func(c *call) float64 { return per(c) + 0*of(c) })
 	return top / positive(bottom)

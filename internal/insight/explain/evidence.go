@@ -51,7 +51,7 @@ func (e evidence) ofOneCall() string {
 	return fmt.Sprintf("%s came to %s%s, against %s in a typical call.", e.subject, e.format(e.values[after]), e.unit, e.format(e.values[before]))
 }
 
-func count(v float64) string { return story.Count(int64(math.Round(v))) }
+func count(v float64) string { return story.Count(figure.Whole(v)) }
 
 func duration(ms float64) string { return story.Duration(figure.Round(ms, 3)) }
 
@@ -122,14 +122,16 @@ func (t *target) evidence(f factor) (e evidence, instead string) {
 	}
 	switch f {
 	case thinkingFactor:
-		if e = tokens("Thinking", of(func(t terms) float64 { return t.thinking })); m.timed {
+		e = tokens("Thinking", of(func(t terms) float64 { return t.thinking }))
+		if m.timed {
 			e = times("Thinking", of(func(t terms) float64 { return m.thinkingCost * t.thinking * t.pace }))
 		}
 		if e.values == [2]float64{} {
 			instead = "No thinking was seen in this metric."
 		}
 	case answerFactor:
-		switch e = tokens("The answer", of(func(t terms) float64 { return t.answer })); {
+		e = tokens("The answer", of(func(t terms) float64 { return t.answer }))
+		switch {
 		case m.metric == record.FirstToken || m.metric == record.FirstAnswer:
 			instead = notInMetric
 		case m.timed:
@@ -140,7 +142,8 @@ func (t *target) evidence(f factor) (e evidence, instead string) {
 			e = tokens("The stream", t.calls.means((*call).streamed))
 		}
 	case promptFactor:
-		if e = tokens("The prompt", of(func(t terms) float64 { return t.input })); !m.hasInput {
+		e = tokens("The prompt", of(func(t terms) float64 { return t.input }))
+		if !m.hasInput {
 			instead = notInData
 		}
 	case cacheFactor:
@@ -170,7 +173,11 @@ func (t *target) speedEvidence() (e evidence, instead string) {
 	if min(pace[before], pace[after]) < 1e-6 {
 		return e, notInData
 	}
-	perSecond := func(v float64) string { return fmt.Sprintf("%.*f", int(oneIf(max(pace[before], pace[after]) > 50)), v) }
+	decimals := 0
+	if max(pace[before], pace[after]) > 50 { // under 20 tokens a second
+		decimals = 1
+	}
+	perSecond := func(v float64) string { return fmt.Sprintf("%.*f", decimals, v) }
 	return evidence{subject: "Speed", values: [2]float64{1000 / pace[before], 1000 / pace[after]}, format: perSecond, unit: " tokens/s"}, ""
 }
 
@@ -180,7 +187,7 @@ func (s *split) mixEvidence() string {
 	}
 	t := s.mostMoved(mixFactor)
 	e := evidence{subject: "The share of calls served by " + t.label(), values: t.share, format: story.Percent}
-	p := int(oneIf(t.share[after] >= t.share[before]))
+	p := int(oneIf(t.share[after] >= t.share[before])) // the period in which it served more
 	others := (s.calls[p].mean((*call).own) - t.share[p]*t.mean[p]) / (1 - t.share[p])
 	if t.share[p] > 1-1e-9 {
 		others = (s.calls[1-p].mean((*call).own) - t.share[1-p]*orElse(t.mean[1-p], 0)) / (1 - t.share[1-p])

@@ -13,7 +13,6 @@ package explain
 import (
 	"cmp"
 	"context"
-	"math"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/figure"
@@ -128,7 +127,7 @@ func summarize(span Range, all, samples calls, zone *time.Location) Period {
 		Since:    record.Opt[time.Time]{V: span.Since.In(zone), Valid: !span.Since.IsZero()},
 		Until:    record.Opt[time.Time]{V: span.Until.In(zone), Valid: !span.Until.IsZero()},
 		Label:    span.words(zone),
-		Requests: int64(math.Round(all.weight())), Samples: int64(math.Round(samples.weight())),
+		Requests: figure.Whole(all.weight()), Samples: figure.Whole(samples.weight()),
 	}
 	if len(all) > 0 {
 		p.FailureRate = record.Some(figure.Round(all.share(func(c *call) bool { return c.failed }), 5))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
@@ -45,11 +46,11 @@ type data struct {
 	ranges [2]Range
 	calls  pair // each in order of time
 
-	chosen      string    // how the ranges were, if they were not given
-	first, last time.Time // of all the calls, or zero
-	untimed     int64     // calls with no time
-	thinned     bool      // some calls in the ranges were not kept
-	stoodIn     bool      // the metric is one of the standIns
+	chosen        string // how the ranges were, if they were not given
+	figure.Extent        // of all the calls
+	untimed       int64  // calls with no time
+	thinned       bool   // some calls in the ranges were not kept
+	stoodIn       bool   // the metric is one of the standIns
 }
 
 func gather(ctx context.Context, set *source.Set, o *Options) (d *data, err error) {
@@ -93,12 +94,7 @@ func (d *data) note(r *record.Record) bool {
 		d.untimed++
 		return false
 	}
-	if d.first.IsZero() || r.At.Before(d.first) {
-		d.first = r.At
-	}
-	if r.At.After(d.last) {
-		d.last = r.At
-	}
+	d.Reach(r.At)
 	return true
 }
 
@@ -124,11 +120,11 @@ func (d *data) readStore(ctx context.Context, set *source.Set, given bool, zone 
 			d.note(r)
 		}
 	}
-	if d.first.IsZero() {
+	if d.First.IsZero() {
 		return nil
 	}
 	if !given {
-		d.ranges, d.chosen = chooseRanges(d.first, d.last, zone)
+		d.ranges, d.chosen = chooseRanges(d.First, d.Last, zone)
 	}
 	for _, span := range d.ranges {
 		part := set.Between(span.Since, span.Until)
@@ -164,7 +160,7 @@ func (d *data) readLatest(ctx context.Context, set *source.Set, zone *time.Locat
 		if !d.note(r) {
 			return
 		}
-		today, oldest := dayOf(r.At), dayOf(d.last.Add(-longestLookBack))
+		today, oldest := dayOf(r.At), dayOf(d.Last.Add(-longestLookBack))
 		if today < oldest {
 			return
 		}
@@ -174,8 +170,8 @@ func (d *data) readLatest(ctx context.Context, set *source.Set, zone *time.Locat
 		}
 		days[today].add(r, weight, d.metric)
 	})
-	if !d.first.IsZero() {
-		d.ranges, d.chosen = chooseRanges(d.first, d.last, zone)
+	if !d.First.IsZero() {
+		d.ranges, d.chosen = chooseRanges(d.First, d.Last, zone)
 	}
 	for _, start := range slices.Sorted(maps.Keys(days)) {
 		d.keep(days[start])

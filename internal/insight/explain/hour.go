@@ -2,14 +2,11 @@ package explain
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/figure"
-	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
@@ -119,7 +116,7 @@ func (h *history) hour() *Hour {
 			hour.Failures += h.during.Outcome(o) * int64(oneIf(failed))
 		}
 	}
-	rounded := func(o record.Opt[float64]) record.Opt[float64] { return optional(figure.Round(o.V, 3), o.Valid) }
+	rounded := func(ms record.Opt[float64]) record.Opt[float64] { return figure.Rounded(ms, 3) }
 	for i, metric := range hourMetrics {
 		m := HourMetric{
 			Metric: metric, Samples: h.during.Samples(metric),
@@ -128,7 +125,7 @@ func (h *history) hour() *Hour {
 		p := h.others[i].Build(h.latest)
 		if usual := p.Usual(h.start); !usual.Thin() && usual.P50.V > 0 {
 			m.UsualP50MS, m.UsualP95MS, m.WeekP50MS = rounded(usual.P50), rounded(usual.P95), record.Some(figure.Round(medianHour(p, h.start), 3))
-			hour.UsualFailureRate = optional(figure.Round(usual.FailureRate.V, 5), usual.FailureRate.Valid)
+			hour.UsualFailureRate = figure.Rounded(usual.FailureRate, 5)
 		}
 		if m.Samples > 0 || m.UsualP50MS.Valid {
 			hour.Metrics = append(hour.Metrics, m)
@@ -158,8 +155,8 @@ func (m *HourMetric) against() float64 {
 		return unknown
 	}
 	// The error of the median of n log-normal times, whose p95 lies 1.645 SD out.
-	ratio, err := m.P50MS.V/m.UsualP50MS.V, 1.25*math.Log(m.UsualP95MS.V/m.UsualP50MS.V)/1.645/math.Sqrt(float64(m.Samples))
-	if math.Abs(math.Log(ratio)) < 2*err {
+	ratio, standardError := m.P50MS.V/m.UsualP50MS.V, 1.25*math.Log(m.UsualP95MS.V/m.UsualP50MS.V)/1.645/math.Sqrt(float64(m.Samples))
+	if math.Abs(math.Log(ratio)) < 2*standardError {
 		return 1
 	}
 	return ratio
@@ -189,53 +186,4 @@ func (h *Hour) ofWeek() (ratio float64, m HourMetric) {
 		return h.Metrics[i].UsualP50MS.V / h.Metrics[i].WeekP50MS.V, h.Metrics[i]
 	}
 	return unknown, m
-}
-
-func (h *Hour) headline() string {
-	const slow = 1.25
-	switch ratio, _ := h.ofWeek(); {
-	case h.Verdict == BadHour:
-		return "It came in a bad hour for its target."
-	case h.Verdict == GoodHour:
-		return "It came in an unusually good hour for its target."
-	case ratio >= slow:
-		return "It came at a time of the week when its target is usually slow."
-	case h.Verdict == UsualHour:
-		return "It came in an ordinary hour for its target."
-	}
-	return "There is too little data to judge its hour."
-}
-
-func (h *Hour) sentences() (text []string) {
-	if ratio, m := h.ofWeek(); known(ratio) {
-		place := "about the same as"
-		if ratio >= 1.05 {
-			place = story.Percent(ratio-1) + " above"
-		} else if ratio <= 0.95 {
-			place = story.Percent(1-ratio) + " below"
-		}
-		text = append(text, fmt.Sprintf("On a %s, its target's %s usually has a median of %s and a p95 of %s. That median is %s the %s of a typical hour of the week.",
-			h.Start.Format("Monday at 15:04"), metricWords[m.Metric], duration(m.UsualP50MS.V), duration(m.UsualP95MS.V), place, duration(m.WeekP50MS.V)))
-	} else {
-		text = append(text, "Its target has too little history to say what is usual at that hour.")
-	}
-	if h.Attempts == 0 {
-		return text
-	}
-	went := fmt.Sprintf("In that very hour the target had %s, and failed %s", story.Plural(h.Attempts, "call"), story.Count(h.Failures))
-	if h.Failures > 0 && h.UsualFailureRate.Valid {
-		went += fmt.Sprintf(" (%s, where %s is usual)", story.Percent(float64(h.Failures)/float64(h.Attempts)), story.Percent(h.UsualFailureRate.V))
-	}
-	parts := []string{went + "."}
-	for _, m := range h.Metrics {
-		if !m.P50MS.Valid {
-			continue
-		}
-		median := fmt.Sprintf("The median %s was %s", metricWords[m.Metric], duration(m.P50MS.V))
-		if m.UsualP50MS.Valid {
-			median += ", against a usual " + duration(m.UsualP50MS.V)
-		}
-		parts = append(parts, median+".")
-	}
-	return append(text, strings.Join(parts, " "))
 }

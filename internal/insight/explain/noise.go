@@ -44,22 +44,23 @@ func (n noise) verdict() Verdict {
 func measureNoise(samples pair) noise {
 	n := noise{samples: min(len(samples[before]), len(samples[after]))}
 	mean := compare(samples, valueOf)
-	if n.change = mean.change; n.samples < fewestSamples {
+	n.change = mean.change
+	if n.samples < fewestSamples {
 		return n
 	}
 	t := distuv.StudentsT{Sigma: 1, Nu: float64(len(mean.excess[before]) - 1)}
-	n.margin, n.p = mean.err*t.Quantile(1-significance/2), 2*t.Survival(orElse(math.Abs(mean.change)/mean.err, 0))
+	n.margin, n.p = mean.stdErr*t.Quantile(1-significance/2), 2*t.Survival(orElse(math.Abs(mean.change)/mean.stdErr, 0))
 	// A heavy tail can drown in the mean what is plain in most calls. So logarithms get
 	// a test too, and each of the two has half of the significance.
 	if logs := compare(samples, func(c *call) float64 { return math.Log1p(c.value) }); logs.change*mean.change > 0 {
-		n.p = min(n.p, 2*t.Survival(math.Abs(logs.change)/logs.err))
+		n.p = min(n.p, 2*t.Survival(math.Abs(logs.change)/logs.stdErr))
 	}
 	n.p = min(1, 2*n.p)
 
 	// A slow stretch raises its own period's mean: that after for a slowdown.
 	slow, most := int(oneIf(n.change > 0)), math.Abs(n.change)/2
 	for i, excess := range mean.excess[slow] {
-		if own := excess - mean.excess[1-slow][i]; own > most && own > 4*mean.independentErr/math.Sqrt(stretches) {
+		if own := excess - mean.excess[1-slow][i]; own > most && own > 4*mean.independentStdErr/math.Sqrt(stretches) {
 			n.episode, most = mean.spans[slow][i], own
 		}
 	}
@@ -68,9 +69,9 @@ func measureNoise(samples pair) noise {
 
 // A comparison is the change in the mean of something.
 type comparison struct {
-	change         float64
-	err            float64 // its standard error
-	independentErr float64 // the same if calls shared no luck
+	change            float64
+	stdErr            float64 // its standard error
+	independentStdErr float64 // the same if calls shared no luck
 
 	// For each stretch, what it adds to its period's mean by differing from it.
 	excess [2][]float64
@@ -91,7 +92,8 @@ func compare(samples pair, of func(*call) float64) (c comparison) {
 			c.excess[p][stretch] += excess
 			independent, passed = independent+excess*excess, passed+cs[i].weight
 			span := &c.spans[p][stretch]
-			if span.Until = time.UnixMicro(cs[i].at); span.Since.IsZero() {
+			span.Until = time.UnixMicro(cs[i].at)
+			if span.Since.IsZero() {
 				span.Since = span.Until
 			}
 		}
@@ -100,7 +102,7 @@ func compare(samples pair, of func(*call) float64) (c comparison) {
 		gap := c.excess[after][i] - c.excess[before][i]
 		paired += gap * gap
 	}
-	c.independentErr = math.Sqrt(independent)
-	c.err = math.Sqrt(max(independent, paired) * float64(n) / float64(n-1))
+	c.independentStdErr = math.Sqrt(independent)
+	c.stdErr = math.Sqrt(max(independent, paired) * float64(n) / float64(n-1))
 	return c
 }

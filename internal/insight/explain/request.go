@@ -91,7 +91,8 @@ func Request(ctx context.Context, db *store.Store, r *record.Record, zone *time.
 
 // compare ranks c, and splits its difference from the middle half of its peers.
 func (s *Standing) compare(c call, peers calls, when string) {
-	if s.Peers = int64(math.Round(peers.weight())); len(peers) < fewestPeers {
+	s.Peers = figure.Whole(peers.weight())
+	if len(peers) < fewestPeers {
 		s.Sentences = append(s.Sentences, "Its target has served too few other calls to say what a typical one is like.")
 		return
 	}

@@ -199,7 +199,8 @@ func (s *split) causes(say func(evidence) string) []Cause {
 	for i, name := range Names {
 		list[i] = Cause{Cause: name, MS: figure.Round(s.ms[name], 3), Evidence: s.evidence(name, say)}
 		// Of a change that rounds to nothing there are no shares to take.
-		if list[i].Share = oneIf(name == Unexplained); figure.Round(change, 3) != 0 {
+		list[i].Share = oneIf(name == Unexplained)
+		if figure.Round(change, 3) != 0 {
 			list[i].Share = figure.Round(s.ms[name]/change, 4)
 		}
 	}

@@ -140,7 +140,8 @@ func (m *model) timeLengths(calls pair) {
 		if c.hidden && !known(c.thinking) {
 			m.doubt(thinkingOrWait, waitFactor)
 		}
-		if c.thinking = orElse(c.thinking, 0); !c.hidden {
+		c.thinking = orElse(c.thinking, 0)
+		if !c.hidden {
 			c.thinking = orElse(c.thought/pace[p], c.thinking)
 		}
 		c.hidden = c.hidden || !known(c.thought) // a count with no time of its own can only show in the wait

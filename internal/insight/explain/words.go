@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -47,9 +48,9 @@ func (r *Result) headline(s *split) string {
 // whyEmpty is the headline when a period has no sample.
 func (d *data) whyEmpty(r *Result, zone *time.Location) string {
 	switch {
-	case d.first.IsZero() && d.untimed > 0:
+	case d.First.IsZero() && d.untimed > 0:
 		return "The calls have no times, so they cannot be put in periods. Name the column that holds them with --column at=NAME."
-	case d.first.IsZero():
+	case d.First.IsZero():
 		return "There are no calls to compare."
 	}
 	side, p := "before", r.Before
@@ -59,7 +60,7 @@ func (d *data) whyEmpty(r *Result, zone *time.Location) string {
 	text := fmt.Sprintf("The period %s (%s) has ", side, p.Label)
 	switch {
 	case p.Requests == 0:
-		return text + fmt.Sprintf("no calls. Those there are run from %s to %s.", stamp(d.first, zone), stamp(d.last, zone))
+		return text + fmt.Sprintf("no calls. Those there are run from %s to %s.", stamp(d.First, zone), stamp(d.Last, zone))
 	case p.FailureRate.V == 1:
 		return text + fmt.Sprintf("no success among its %s, and only successes are timed.", story.Plural(p.Requests, "call"))
 	}
@@ -67,19 +68,11 @@ func (d *data) whyEmpty(r *Result, zone *time.Location) string {
 }
 
 func (d *data) notes() []string {
-	notes := []string{}
-	if d.chosen != "" {
-		notes = append(notes, "No periods were given, so "+d.chosen+".")
-	}
-	if d.stoodIn {
-		notes = append(notes, "No call has a total time, so the "+metricWords[d.metric]+" is explained.")
-	}
-	if d.thinned {
-		notes = append(notes, "There are too many calls to keep, so the figures are estimates from a random sample.")
-	}
-	if d.untimed > 0 && !d.first.IsZero() {
-		notes = append(notes, "Left out, for want of a time: "+story.Plural(d.untimed, "call")+".")
-	}
+	notes := story.Prose{}
+	notes.SayIf(d.chosen != "", "No periods were given, so %s.", d.chosen)
+	notes.SayIf(d.stoodIn, "No call has a total time, so the %s is explained.", metricWords[d.metric])
+	notes.SayIf(d.thinned, "There are too many calls to keep, so the figures are estimates from a random sample.")
+	notes.SayIf(d.untimed > 0 && !d.First.IsZero(), "Left out, for want of a time: %s.", story.Plural(d.untimed, "call"))
 	return notes
 }
 
@@ -118,7 +111,7 @@ func compareHours(all pair, zone *time.Location) string {
 	all.each(func(p int, c *call) {
 		at := time.UnixMicro(c.at).In(zone)
 		hours[p][at.Hour()] += c.weight / weights[p]
-		weekend[p] += oneIf(at.Weekday() == time.Saturday || at.Weekday() == time.Sunday) * c.weight / weights[p]
+		weekend[p] += oneIf(week.IsWeekend(at.Weekday())) * c.weight / weights[p]
 	})
 	// moved is the share of calls that would have to change their hour. Chance moves some too.
 	var moved, byChance float64

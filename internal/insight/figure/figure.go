@@ -4,8 +4,11 @@ package figure
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 )
 
@@ -16,6 +19,31 @@ func Whole(n float64) int64 { return int64(math.Round(n)) }
 func Round(v float64, places int) float64 {
 	scale := math.Pow10(places)
 	return math.Round(v*scale)/scale + 0
+}
+
+// Rounded is [Round] for a value that may be null.
+func Rounded(v record.Opt[float64], places int) record.Opt[float64] {
+	v.V = Round(v.V, places)
+	return v
+}
+
+// Significant keeps some significant digits.
+func Significant(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it was just written
+	return v
+}
+
+// An Extent runs from the first of some times to the last. Both are zero while there are none.
+type Extent struct{ First, Last time.Time }
+
+// Reach widens e to hold a time, unless that is zero.
+func (e *Extent) Reach(t time.Time) {
+	if !t.IsZero() && (e.First.IsZero() || t.Before(e.First)) {
+		e.First = t
+	}
+	if t.After(e.Last) {
+		e.Last = t
+	}
 }
 
 // Median sorts values, and returns 0 if there are none.

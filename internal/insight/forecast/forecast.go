@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/profile"
@@ -48,7 +49,7 @@ func Run(ctx context.Context, set *source.Set, o Options) (*Result, error) {
 	if err := CheckHorizon(o.Horizon); err != nil {
 		return nil, err
 	}
-	h := &history{Options: o, targets: map[profile.Target]*past{}, measured: map[record.Metric]bool{}}
+	h := &history{Options: o, targets: map[config.Target]*past{}, measured: map[record.Metric]bool{}}
 	if err := h.read(ctx, set); err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func Run(ctx context.Context, set *source.Set, o Options) (*Result, error) {
 }
 
 // forecast returns nil for a target that has no call within a profile's memory.
-func (r *Result) forecast(name profile.Target, calls *past, now time.Time) *Target {
+func (r *Result) forecast(name config.Target, calls *past, now time.Time) *Target {
 	p := calls.Build(now)
 	first := p.Forecast(r.From)
 	if !first.FailureRate.Valid {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
@@ -20,7 +21,7 @@ const maxTargets = rollup.MaxSeries
 // A history holds the calls that a forecast can still use.
 type history struct {
 	Options
-	targets map[profile.Target]*past
+	targets map[config.Target]*past
 
 	last, swept      time.Time // the latest call; and what that was when old ones were last dropped
 	untimed, crowded int64     // calls left out, for want of a time or of room for their target
@@ -68,7 +69,7 @@ func (h *history) read(ctx context.Context, set *source.Set) error {
 				continue
 			}
 			at := r.At.Add(record.FromMillis(min(max(a.StartMS, 0), float64(day.Milliseconds()))))
-			if p := h.pastOf(profile.Target{Provider: a.Provider, Model: a.Model}, at, 1); p != nil {
+			if p := h.pastOf(config.Target{Provider: a.Provider, Model: a.Model}, at, 1); p != nil {
 				p.Add(at, &a.Result, weight)
 				h.noteMetrics(func(m record.Metric) bool { _, ok := a.Sample(m); return ok })
 			}
@@ -104,7 +105,7 @@ func (h *history) readRollups(ctx context.Context, db *store.Store, f store.Filt
 		if !slices.ContainsFunc(record.Outcomes, func(o record.Outcome) bool { return tells(o) && row.Outcome(o) > 0 }) {
 			continue
 		}
-		if p := h.pastOf(profile.Target{Provider: row.Provider, Model: row.Model}, row.Quarter, row.Count()); p != nil {
+		if p := h.pastOf(config.Target{Provider: row.Provider, Model: row.Model}, row.Quarter, row.Count()); p != nil {
 			p.AddRow(row)
 			h.noteMetrics(func(m record.Metric) bool { return row.Samples(m) > 0 })
 		}
@@ -113,7 +114,7 @@ func (h *history) readRollups(ctx context.Context, db *store.Store, f store.Filt
 }
 
 // pastOf returns where some calls belong, or nil if they are not to be kept.
-func (h *history) pastOf(name profile.Target, at time.Time, calls int64) *past {
+func (h *history) pastOf(name config.Target, at time.Time, calls int64) *past {
 	if at.After(h.last) {
 		h.advance(at)
 	} else if h.last.Sub(at) > profile.Memory {
@@ -126,7 +127,7 @@ func (h *history) pastOf(name profile.Target, at time.Time, calls int64) *past {
 			return nil
 		}
 		p = &past{Builder: profile.NewBuilder(h.Metric, h.Zone)}
-		h.targets[profile.Target{Provider: strings.Clone(name.Provider), Model: strings.Clone(name.Model)}] = p
+		h.targets[config.Target{Provider: strings.Clone(name.Provider), Model: strings.Clone(name.Model)}] = p
 	}
 	if at.After(p.last) {
 		p.last = at
@@ -136,12 +137,13 @@ func (h *history) pastOf(name profile.Target, at time.Time, calls int64) *past {
 
 // advance drops, once for each week that passes, what has grown too old.
 func (h *history) advance(to time.Time) {
-	if h.last = to; to.Sub(h.swept) < 7*day {
+	h.last = to
+	if to.Sub(h.swept) < 7*day {
 		return
 	}
 	h.swept = to
 	oldest := to.Add(-profile.Memory)
-	maps.DeleteFunc(h.targets, func(_ profile.Target, p *past) bool {
+	maps.DeleteFunc(h.targets, func(_ config.Target, p *past) bool {
 		p.Forget(oldest)
 		return p.last.Before(oldest)
 	})

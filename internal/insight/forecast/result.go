@@ -1,11 +1,12 @@
 package forecast
 
 import (
-	"math"
-	"strings"
+	"cmp"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -39,12 +40,7 @@ type Target struct {
 }
 
 // Name returns "provider/model", or as much of it as is known.
-func (t *Target) Name() string {
-	if t.Provider+t.Model == "" {
-		return "unnamed"
-	}
-	return strings.Trim(t.Provider+"/"+t.Model, "/")
-}
+func (t *Target) Name() string { return cmp.Or(story.Target(t.Provider, t.Model), "unnamed") }
 
 // An Hour is the forecast of the hour that starts at At.
 type Hour struct {
@@ -99,16 +95,12 @@ func (f Figures) SlowEnd() record.Opt[float64] {
 }
 
 func (r *Result) figures(median, slowEnd, failureRate record.Opt[float64]) Figures {
-	f := Figures{FailureRate: rounded(failureRate, 1e4)}
-	if median, slowEnd = rounded(median, 100), rounded(slowEnd, 100); r.Metric == record.TokensPerS {
+	f := Figures{FailureRate: figure.Rounded(failureRate, 4)}
+	median, slowEnd = figure.Rounded(median, 2), figure.Rounded(slowEnd, 2)
+	if r.Metric == record.TokensPerS {
 		f.Rates = &Rates{median, slowEnd}
 	} else {
 		f.Times = &Times{median, slowEnd}
 	}
 	return f
-}
-
-func rounded(v record.Opt[float64], scale float64) record.Opt[float64] {
-	v.V = math.Round(v.V*scale) / scale
-	return v
 }

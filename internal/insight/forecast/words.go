@@ -7,26 +7,16 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/insight/week"
 )
 
 const dateLayout = "Mon 2 Jan 2006 15:04"
 
 // Format writes a value of the result's metric.
-func (r *Result) Format(v float64) string {
-	if r.Metric == record.TokensPerS {
-		return story.Rate(v)
-	}
-	return story.Duration(v)
-}
+func (r *Result) Format(v float64) string { return story.Value(r.Metric, v) }
 
 // SlowEndName is "p95", or "p5" for a rate.
-func (r *Result) SlowEndName() string {
-	if r.Metric == record.TokensPerS {
-		return "p5"
-	}
-	return "p95"
-}
+func (r *Result) SlowEndName() string { return week.P95.SlowEnd(r.Metric).String() }
 
 // Label names an hour, with its date only if its weekday could be either of two.
 func (r *Result) Label(at time.Time) string {
@@ -38,55 +28,48 @@ func (r *Result) Label(at time.Time) string {
 
 // describe adds the sentences. Shifted says that the forecast does not start now.
 func (r *Result) describe(h *history, shifted bool) {
-	r.Notes = []string{}
-	if h.untimed > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Left out, for want of a time: %s.", story.Plural(h.untimed, "call")))
-	}
-	if h.crowded > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("Only the first %d targets are forecast. Left out: %s to others; choose one with --model.",
-			maxTargets, story.Plural(h.crowded, "call")))
-	}
+	notes := story.Prose{}
+	notes.SayIf(h.untimed > 0, "Left out, for want of a time: %s.", story.Plural(h.untimed, "call"))
+	notes.SayIf(h.crowded > 0, "Only the first %d targets are forecast. Left out: %s to others; choose one with --model.",
+		maxTargets, story.Plural(h.crowded, "call"))
 	if len(r.Targets) == 0 {
-		r.Headline = "There is no call to forecast from."
+		r.Headline, r.Notes = "There is no call to forecast from.", notes
 		return
 	}
 	r.Headline = fmt.Sprintf("Forecast of %s for the %s from %s (%s).",
-		r.Metric, story.Plural(int64(r.HorizonHours), "hour"), r.From.Format(dateLayout), r.Timezone)
-	if others := h.otherMetrics(); len(others) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("No call has %s; try --metric %s.", r.Metric, story.List(others, "or")))
-	}
-	if shifted {
-		r.Notes = append(r.Notes, "The forecast starts where the calls end, not now.")
-	}
+		r.Metric, story.Plural(r.HorizonHours, "hour"), r.From.Format(dateLayout), r.Timezone)
+	others := h.otherMetrics()
+	notes.SayIf(len(others) > 0, "No call has %s; try --metric %s.", r.Metric, story.List(others, "or"))
+	notes.SayIf(shifted, "The forecast starts where the calls end, not now.")
+	r.Notes = notes
 	for _, t := range r.Targets {
 		t.Summary = strings.Join(r.sentences(t), " ")
 	}
 }
 
-func (r *Result) sentences(t *Target) (all []string) {
-	say := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+func (r *Result) sentences(t *Target) (all story.Prose) {
 	first, slow := t.Hours[0], r.SlowEndName()
 	switch {
 	case t.Samples == 0:
-		say("No success has measured %s.", r.Metric)
+		all.Say("No success has measured %s.", r.Metric)
 	case t.Thin:
-		say("With only %s, %s of about %s is a rough guide, and no hour can be called best.",
-			story.Plural(t.Samples, "sample")+" on "+story.Plural(int64(mostDays(t.Hours)), "day"), slow, r.Format(first.SlowEnd().V))
+		all.Say("With only %s, %s of about %s is a rough guide, and no hour can be called best.",
+			story.Plural(t.Samples, "sample")+" on "+story.Plural(mostDays(t.Hours), "day"), slow, r.Format(first.SlowEnd().V))
 	case t.Best == nil:
 		known := t.Hours[slices.IndexFunc(t.Hours, func(h Hour) bool { return !h.Thin })]
-		say("No hour stands out: expect a median of %s and a %s of %s.", r.Format(known.Median().V), slow, r.Format(known.SlowEnd().V))
+		all.Say("No hour stands out: expect a median of %s and a %s of %s.", r.Format(known.Median().V), slow, r.Format(known.SlowEnd().V))
 	default:
-		say("Best at %s, with a %s of %s; worst at %s, with %s.",
+		all.Say("Best at %s, with a %s of %s; worst at %s, with %s.",
 			r.Label(t.Best.At), slow, r.Format(t.Best.SlowEnd().V), r.Label(t.Worst.At), r.Format(t.Worst.SlowEnd().V))
 	}
 	if now, usual := first.Median().V, first.Usual.Median().V; t.Samples > 0 && max(now, usual) > 1.25*min(now, usual) {
-		say("Recent calls put the first hour's median at %s, where %s is usual.", r.Format(now), r.Format(usual))
+		all.Say("Recent calls put the first hour's median at %s, where %s is usual.", r.Format(now), r.Format(usual))
 	}
 	if h := t.MostFailures(); h.FailureRate.V >= 0.01 {
-		say("Up to %s of calls may fail, at %s.", story.Percent(h.FailureRate.V), r.Label(h.At))
+		all.Say("Up to %s of calls may fail, at %s.", story.Percent(h.FailureRate.V), r.Label(h.At))
 	}
 	if r.From.Sub(t.LastSeen) > day {
-		say("Its last call was on %s.", t.LastSeen.Format("2 Jan"))
+		all.Say("Its last call was on %s.", t.LastSeen.Format("2 Jan"))
 	}
 	return all
 }

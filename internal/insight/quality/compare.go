@@ -177,18 +177,18 @@ func shareAlpha(cells []cell, alpha float64) (overall float64, each []float64) {
 	if len(cells) < 2 { // the cell is the whole
 		return min(alpha, maxAlpha), []float64{min(alpha, maxAlpha)}
 	}
-	const whole = 1.0
-	weights, total := map[bool]float64{true: 2, false: 1}, whole
-	counts := map[bool]float64{}
+	const ofWhole, ofPeak, ofOthers = 1.0, 2.0, 1.0
+	peaks := float64(len(where(cells, func(c cell) bool { return c.stratum == peak })))
+	others := float64(len(cells)) - peaks
+	total := ofWhole + ofPeak*min(peaks, 1) + ofOthers*min(others, 1) // a part with no cell takes nothing
 	for _, c := range cells {
-		if counts[c.stratum == peak]++; counts[c.stratum == peak] == 1 {
-			total += weights[c.stratum == peak]
+		share := alpha * ofOthers / total / others
+		if c.stratum == peak {
+			share = alpha * ofPeak / total / peaks
 		}
+		each = append(each, min(share, maxAlpha))
 	}
-	for _, c := range cells {
-		each = append(each, min(alpha*weights[c.stratum == peak]/total/counts[c.stratum == peak], maxAlpha))
-	}
-	return min(alpha*whole/total, maxAlpha), each
+	return min(alpha*ofWhole/total, maxAlpha), each
 }
 
 func (p *Production) difference(paired *pairing, pairs []pair, alpha, tolerance float64) Difference {
@@ -217,18 +217,7 @@ func (p *Production) difference(paired *pairing, pairs []pair, alpha, tolerance 
 	}
 	f, usual = fitOfDifferences(weighted), level(meanScore)
 	paired.addLuck(&f, pairs, weighted)
-	sittings := [2]numbering[int]{{}, {}}
-	for _, one := range pairs {
-		d.Pairs += min(countOf(one.sides[0]).Graded, countOf(one.sides[1]).Graded)
-		for side, own := range one.sides {
-			for _, o := range own {
-				if o.graded {
-					sittings[side].of(o.sitting)
-				}
-			}
-		}
-	}
-	d.Sittings = min(len(sittings[0]), len(sittings[1]))
+	d.Pairs, d.Sittings = countGraded(pairs)
 	se, t := math.Sqrt(f.variance), f.student()
 	half := t.Quantile(0.975) * se
 	d.Baseline, d.Candidate = record.Some(tidy(usual)), record.Some(tidy(usual+f.mean))
@@ -237,4 +226,20 @@ func (p *Production) difference(paired *pairing, pairs []pair, alpha, tolerance 
 		d.Verdict = Regression
 	}
 	return d
+}
+
+// countGraded returns how many results of some pairs were graded on both sides, and the sittings of the side with fewer.
+func countGraded(pairs []pair) (results, sittings int) {
+	met := [2]map[int]bool{{}, {}}
+	for _, one := range pairs {
+		results += min(countOf(one.sides[0]).Graded, countOf(one.sides[1]).Graded)
+		for side, own := range one.sides {
+			for _, o := range own {
+				if o.graded {
+					met[side][o.sitting] = true
+				}
+			}
+		}
+	}
+	return results, min(len(met[0]), len(met[1]))
 }

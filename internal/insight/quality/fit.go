@@ -45,15 +45,6 @@ func meanOf(points []point) (mean float64) {
 	return mean / float64(len(points))
 }
 
-func where[T any](items []T, keep func(T) bool) (kept []T) {
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // weigh returns points with the weights that give each stratum and cache state its share of production, and the share
 // that those strata hold. Points of a stratum that is not weighted by cache state lose theirs.
 func (p *Production) weigh(points []point) (weighted []point, covered float64) {
@@ -75,7 +66,8 @@ func (p *Production) weigh(points []point) (weighted []point, covered float64) {
 		rarer, known := min(states.warm, states.cold), states.warm+states.cold
 		split := s.Warm.Valid && rarer > 0 && (rarer >= minState || rarer >= minStateShare*n)
 		for _, pt := range own {
-			switch pt.weight = share / n; {
+			pt.weight = share / n
+			switch {
 			case !split:
 				pt.cache = ""
 			case pt.cache == record.Warm:

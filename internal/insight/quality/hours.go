@@ -101,35 +101,38 @@ func withoutDifficulty(graded []observation, timeOf func(observation) int) []obs
 		forced record.Cache
 	}
 	items, times := numbering[item]{}, numbering[int]{}
-	at := make([][2]int, len(graded))
+	itemAt, timeAt := make([]int, len(graded)), make([]int, len(graded)) // of each observation
 	for i, o := range graded {
-		at[i] = [2]int{items.of(item{o.item, o.Conditions.Want}), times.of(timeOf(o))}
+		itemAt[i], timeAt[i] = items.of(item{o.item, o.Conditions.Want}), times.of(timeOf(o))
 	}
-	last, recurs := make([]int, len(items)), make([]bool, len(items))
-	counts := [2][]float64{make([]float64, len(items)), make([]float64, len(times))}
-	for _, a := range at {
-		recurs[a[0]] = recurs[a[0]] || counts[0][a[0]] > 0 && last[a[0]] != a[1]
-		last[a[0]] = a[1]
-		counts[0][a[0]]++
-		counts[1][a[1]]++
+	perItem, perTime := make([]float64, len(items)), make([]float64, len(times)) // results
+	lastTime, recurs := make([]int, len(items)), make([]bool, len(items))
+	for i, c := range itemAt {
+		recurs[c] = recurs[c] || perItem[c] > 0 && lastTime[c] != timeAt[i]
+		lastTime[c] = timeAt[i]
+		perItem[c]++
+		perTime[timeAt[i]]++
 	}
-	effects := [2][]float64{make([]float64, len(items)), make([]float64, len(times))}
-	for round := 1; round <= 2*polishes; round++ {
-		side := round % 2
-		clear(effects[side])
-		for i, a := range at {
-			if side == 1 || recurs[a[0]] {
-				effects[side][a[side]] += (graded[i].y - effects[1-side][a[1-side]]) / counts[side][a[side]]
+	ofItem, ofTime := make([]float64, len(items)), make([]float64, len(times)) // the parts of a score
+	for range polishes {
+		clear(ofTime)
+		for i, t := range timeAt {
+			ofTime[t] += (graded[i].y - ofItem[itemAt[i]]) / perTime[t]
+		}
+		clear(ofItem)
+		for i, c := range itemAt {
+			if recurs[c] {
+				ofItem[c] += (graded[i].y - ofTime[timeAt[i]]) / perItem[c]
 			}
 		}
 	}
 	var usual float64
-	for _, a := range at {
-		usual += effects[0][a[0]] / float64(len(at))
+	for _, c := range itemAt {
+		usual += ofItem[c] / float64(len(graded))
 	}
 	adjusted := slices.Clone(graded)
-	for i, a := range at {
-		adjusted[i].y -= effects[0][a[0]] - usual
+	for i, c := range itemAt {
+		adjusted[i].y -= ofItem[c] - usual
 	}
 	return adjusted
 }
@@ -147,7 +150,8 @@ func compareWatches(days [][watches][]point) HourFinding {
 					gaps, results = append(gaps, meanOf(day[a])-meanOf(day[b])), results+float64(min(len(day[a]), len(day[b])))
 				}
 			}
-			if f.Days = max(f.Days, len(gaps)); len(gaps) < minDays {
+			f.Days = max(f.Days, len(gaps))
+			if len(gaps) < minDays {
 				continue
 			}
 			n := float64(len(gaps))
@@ -167,7 +171,8 @@ func compareWatches(days [][watches][]point) HourFinding {
 		}
 	}
 	slices.Sort(f.Watches)
-	if f.Watches = slices.Compact(f.Watches); pairs > 0 {
+	f.Watches = slices.Compact(f.Watches)
+	if pairs > 0 {
 		f.PAdjusted = record.Some(min(least*pairs, 1))
 	}
 	return f

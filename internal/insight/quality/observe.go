@@ -38,7 +38,8 @@ func (p *Production) observe(evals ...Eval) (all []observation) {
 		for _, r := range e.Results {
 			o := observation{Result: r, at: r.Conditions.At}
 			if o.at.IsZero() { // its call was never made
-				if o.at = e.Run.CreatedAt; r.Sitting >= 0 && r.Sitting < len(e.Run.Sittings) {
+				o.at = e.Run.CreatedAt
+				if r.Sitting >= 0 && r.Sitting < len(e.Run.Sittings) {
 					o.at = e.Run.Sittings[r.Sitting].At
 				}
 			}

@@ -50,7 +50,8 @@ func (p *Production) parity(all []observation) Parity {
 		}
 		var missed, calls float64
 		for b, weight := range p.blends[i] {
-			if calls += weight; states[i].lack(string(b.cache)) || tested.size.lack(b.size) || tested.target.lack(b.target) {
+			calls += weight
+			if states[i].lack(string(b.cache)) || tested.size.lack(b.size) || tested.target.lack(b.target) {
 				missed += weight
 			}
 		}

@@ -144,7 +144,8 @@ func (p *Production) assess(own []observation) *VariantReport {
 
 	var covered float64
 	v.Tested, covered = score(points)
-	if v.Uncovered = tidy(1 - covered); v.Tested.Score.Valid {
+	v.Uncovered = tidy(1 - covered)
+	if v.Tested.Score.Valid {
 		bounds := v.Tested.Interval.V
 		v.Reweighted = estimate(v.Tested.Score.V, bounds[0]*covered, bounds[1]*covered+1-covered)
 	}

@@ -65,7 +65,7 @@ func knownZone(name string) *time.Location {
 	return zone
 }
 
-func isWeekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
+func isWeekend(t time.Time) bool { return week.IsWeekend(t.Weekday()) }
 
 // A calendar puts each time in one stratum.
 type calendar struct {

@@ -50,7 +50,7 @@ func (p *Production) basis(evals []Eval, all []observation) Basis {
 		run, have := e.Run, int64(len(e.Results))
 		b.Runs = append(b.Runs, run)
 		if have < int64(run.Trials) {
-			note("%s has %s of its %s (%s).", run.ID, story.Count(have), story.Plural(int64(run.Trials), "result"), cmp.Or(run.Stopped, "it has not ended"))
+			note("%s has %s of its %s (%s).", run.ID, story.Count(have), story.Plural(run.Trials, "result"), cmp.Or(run.Stopped, "it has not ended"))
 		}
 		if len(run.Skipped) > 0 {
 			note("%s left out these assertions: %s.", run.ID, story.List(run.Skipped, "and"))
@@ -69,7 +69,7 @@ func (p *Production) basis(evals []Eval, all []observation) Basis {
 		note("By the provider's word, %s did not meet the cache state that was forced.", story.Plural(n, "result"))
 	}
 	if totals.Errors > 0 {
-		note("The scores leave out %s, as neither pass nor fail.", story.Plural(int64(totals.Errors), "error"))
+		note("The scores leave out %s, as neither pass nor fail.", story.Plural(totals.Errors, "error"))
 	}
 	return b
 }
@@ -203,7 +203,7 @@ func (c *Contrast) describe(paired *pairing) {
 		note("No stratum has two sittings, so the verdict is for the hours that were met, and another day may differ.")
 	}
 	if paired.unpaired > 0 {
-		note("%s had no partner, and had no say.", story.Plural(int64(paired.unpaired), "result"))
+		note("%s had no partner, and had no say.", story.Plural(paired.unpaired, "result"))
 	}
 }
 

@@ -101,7 +101,8 @@ func keepable(r *record.Result) record.Result {
 func (f *fileReader) wait(n name, a attempt) {
 	n = name{strings.Clone(n.provider), strings.Clone(n.model)}
 	f.waiting[n] = append(f.waiting[n], a)
-	switch f.numWaiting++; {
+	f.numWaiting++
+	switch {
 	case len(f.waiting[n]) == earnsPlace:
 		f.admit(n, f.open(n))
 	case f.numWaiting == maxWaiting:

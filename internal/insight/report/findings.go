@@ -21,7 +21,7 @@ func (s *Series) headline(tested int) string {
 	switch {
 	case s.Verdict == rhythm.DailyRhythm:
 		return fmt.Sprintf("A real daily rhythm: slowest around %s and fastest around %s, by %s (95%% interval %s to %s; %s).",
-			Clock(s.PeakHour.V), Clock(s.TroughHour.V), Times(s.PeakToTrough.V), Times(s.Interval.Low), Times(s.Interval.High), evidence)
+			story.Clock(s.PeakHour.V), story.Clock(s.TroughHour.V), Times(s.PeakToTrough.V), Times(s.Interval.Low), Times(s.Interval.High), evidence)
 	case s.Reason == rhythm.DaysDisagree && s.Below.V >= looseBound:
 		return fmt.Sprintf("No daily rhythm was found, but the days differ so much (%s) that one could hide. Any that went unseen is below %s from peak to trough.",
 			evidence, Times(s.Below.V))
@@ -75,7 +75,7 @@ func (s *Series) coverage() string {
 		for s.Shape[until] == nil {
 			until = (until + 1) % week.Hours
 		}
-		gaps = append(gaps, Clock(from)+" to "+Clock(until))
+		gaps = append(gaps, story.Clock(from)+" to "+story.Clock(until))
 	}
 	if len(gaps) == 0 {
 		return ""
@@ -102,7 +102,7 @@ func (s *Series) mix() string {
 		return ""
 	}
 	return fmt.Sprintf("The mix of calls follows the hour: their sizes and kinds alone make %s %s than the lightest hour. "+
-		"The heat map shows that, and the verdict leaves it out.", Clock(s.Mix.PeakHour.V), change(s.Mix.PeakToTrough.V))
+		"The heat map shows that, and the verdict leaves it out.", story.Clock(s.Mix.PeakHour.V), change(s.Mix.PeakToTrough.V))
 }
 
 func (s *Series) confounding() string {
@@ -114,12 +114,12 @@ func (s *Series) confounding() string {
 }
 
 func (s *Series) weekend() string {
-	weekdays, _ := Percentiles(&s.Weekdays)
-	weekends, _ := Percentiles(&s.Weekends)
+	weekdays, _ := s.Weekdays.Percentiles()
+	weekends, _ := s.Weekends.Percentiles()
 	if !weekdays.Valid || !weekends.Valid {
 		return ""
 	}
-	text := fmt.Sprintf("The median is %s on weekdays and %s at weekends", Value(s.Metric, weekdays.V), Value(s.Metric, weekends.V))
+	text := fmt.Sprintf("The median is %s on weekdays and %s at weekends", story.Value(s.Metric, weekdays.V), story.Value(s.Metric, weekends.V))
 	w := s.Weekend
 	switch {
 	case w == nil:
@@ -140,7 +140,7 @@ func (s *Series) regions() string {
 	var peaks []string
 	for _, r := range s.Regions {
 		if r.Verdict == rhythm.DailyRhythm && r.Region != "" {
-			peaks = append(peaks, fmt.Sprintf("%s (slowest around %s, by %s)", r.Region, Clock(r.PeakHour.V), Times(r.PeakToTrough.V)))
+			peaks = append(peaks, fmt.Sprintf("%s (slowest around %s, by %s)", r.Region, story.Clock(r.PeakHour.V), Times(r.PeakToTrough.V)))
 		}
 	}
 	if len(s.Regions) < 2 || len(peaks) == 0 {
@@ -191,7 +191,7 @@ func (s *Series) failures() string {
 		}
 	}
 	if worst.Valid {
-		text += fmt.Sprintf("; the worst hour was %s, at %s", Clock(worst.V), Percent(s.Hours[worst.V].Errors, s.Hours[worst.V].Requests))
+		text += fmt.Sprintf("; the worst hour was %s, at %s", story.Clock(worst.V), Percent(s.Hours[worst.V].Errors, s.Hours[worst.V].Requests))
 	}
 	return text + "."
 }

@@ -32,7 +32,8 @@ func (m missed) notes(wanted target) (notes []string) {
 		for t := range m {
 			have[t.parts()[i]] = true
 		}
-		if delete(have, ""); want == "" || len(m) == 0 || have[want] {
+		delete(have, "")
+		if want == "" || len(m) == 0 || have[want] {
 			continue
 		}
 		notes = append(notes, fmt.Sprintf("No call has the %s %q; %s.", what, want, offer(want, slices.Collect(maps.Keys(have)))))

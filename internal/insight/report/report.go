@@ -7,13 +7,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -72,10 +73,7 @@ func (s *Series) Name() string {
 	if s.folded {
 		return s.Model
 	}
-	if s.Provider == "" || s.Model == "" {
-		return cmp.Or(s.Provider+s.Model, "unnamed model")
-	}
-	return s.Provider + "/" + s.Model
+	return cmp.Or(story.Target(s.Provider, s.Model), "unnamed model")
 }
 
 // Run reports on calls.
@@ -106,7 +104,8 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 		return cmp.Or(cmp.Compare(b.Requests, a.Requests), strings.Compare(a.Provider, b.Provider), strings.Compare(a.Model, b.Model))
 	})
 	result.Tested = rhythm.Judge(findings)
-	if result.explain(l); len(result.Series) == 0 {
+	result.explain(l)
+	if len(result.Series) == 0 {
 		result.Notes = append(result.Notes, l.missed.notes(targetOf(calls.Filter))...)
 	}
 	return result, nil
@@ -121,7 +120,7 @@ func (t *tally) series(n name) *Series {
 	}
 	var weekdays, weekends week.Cell
 	for slot := range week.Slot(week.Slots) {
-		if day := slot.Weekday(); day == time.Saturday || day == time.Sunday {
+		if week.IsWeekend(slot.Weekday()) {
 			weekends.Merge(&t.grid.Week[slot].Stats)
 		} else {
 			weekdays.Merge(&t.grid.Week[slot].Stats)
@@ -158,5 +157,5 @@ func share(part, whole int64) record.Opt[float64] {
 	if whole == 0 {
 		return record.Opt[float64]{}
 	}
-	return record.Some(math.Round(float64(part)/float64(whole)*1e6) / 1e6)
+	return record.Some(figure.Round(float64(part)/float64(whole), 6))
 }

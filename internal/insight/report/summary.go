@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -47,30 +48,31 @@ func (r *Result) summary() string {
 }
 
 func (r *Result) notes(asked record.Metric, present metricSet) []string {
-	notes := []string{}
+	notes := story.Prose{}
 	var answered, measured, totals int
 	for _, s := range r.Series {
 		if s.folded {
-			notes = append(notes, fmt.Sprintf("A report has at most %d series. The others are counted together as %q, "+
-				"perhaps with the first few calls of some that are listed; name one with --model to see it whole.", MaxSeries, s.Model))
+			notes.Say("A report has at most %d series. The others are counted together as %q, "+
+				"perhaps with the first few calls of some that are listed; name one with --model to see it whole.", MaxSeries, s.Model)
 		}
 		if s.successes() > 0 {
 			answered++
 		}
 		if s.Samples > 0 {
-			if measured++; s.Metric == record.Total {
+			measured++
+			if s.Metric == record.Total {
 				totals++
 			}
 		}
 	}
 	switch {
 	case answered > 0 && measured == 0:
-		notes = append(notes, lacking(asked, present))
+		notes.Say("%s", lacking(asked, present))
 	case asked != "" || totals == 0:
 	case totals == measured:
-		notes = append(notes, "No call has a time to first token, so this reports the total time.")
+		notes.Say("No call has a time to first token, so this reports the total time.")
 	default:
-		notes = append(notes, fmt.Sprintf("In %d of the series no call has a time to first token, so there the total time is reported.", totals))
+		notes.Say("In %d of the series no call has a time to first token, so there the total time is reported.", totals)
 	}
 	return notes
 }

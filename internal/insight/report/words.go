@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -24,25 +23,6 @@ func MetricName(m record.Metric) string {
 	}
 	return "total time"
 }
-
-// Value writes a value of m with its unit.
-func Value(m record.Metric, v float64) string {
-	if m == record.TokensPerS {
-		return story.Rate(v)
-	}
-	return story.Duration(v)
-}
-
-// Percentiles returns the median of s, and the value that 95% of calls did no worse than.
-func Percentiles(s *week.Summary) (median, slow record.Opt[float64]) {
-	if s.Rates != nil {
-		return s.P50, s.P5
-	}
-	return s.P50MS, s.P95MS
-}
-
-// Clock writes an hour of the day: "09:00".
-func Clock(hour int) string { return fmt.Sprintf("%02d:00", hour) }
 
 // Times writes a factor: "1.42×", "2.9×", "14×".
 func Times(factor float64) string {
@@ -88,4 +68,4 @@ func change(factor float64) string {
 // list joins words as "a, b and c".
 func list(words []string) string { return story.List(words, "and") }
 
-func days(n int) string { return story.Plural(int64(n), "day") }
+func days(n int) string { return story.Plural(n, "day") }

@@ -109,7 +109,8 @@ func (s signedSums) agreement(next func() uint64) float64 {
 	var sum vote
 	var signs uint64
 	for i := range s {
-		if signs >>= 8; i%8 == 0 {
+		signs >>= 8
+		if i%8 == 0 {
 			signs = next()
 		}
 		sum.add(&s[i][uint8(signs)], 1)

@@ -51,7 +51,8 @@ func slowness(m record.Metric, days []sampledDay) []float64 {
 	var y []float64
 	least := float64(maxValue)
 	eachCall(days, func(c *call) {
-		if y = append(y, float64(c.value)); c.value > 0 {
+		y = append(y, float64(c.value))
+		if c.value > 0 {
 			least = min(least, float64(c.value))
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -135,4 +136,4 @@ func hourOf(day, hour int) week.Hour { return week.Hour(day*week.Hours + hour) }
 
 // factor turns a difference of logarithms into a ratio, to three decimals.
 // Two weekends can give an interval so wide that it must be cut off.
-func factor(log float64) float64 { return math.Round(math.Exp(min(log, 20))*1000) / 1000 }
+func factor(log float64) float64 { return figure.Round(math.Exp(min(log, 20)), 3) }

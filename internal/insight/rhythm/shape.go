@@ -176,7 +176,8 @@ func (s *shape) resample() (swing, [week.Hours]*Estimate) {
 	var hours [week.Hours]*Estimate
 	var margins profile
 	for h := range hours {
-		if margins[h] = normalQuantile * math.Sqrt(squares[h]/draws); s.has(h) {
+		margins[h] = normalQuantile * math.Sqrt(squares[h]/draws)
+		if s.has(h) {
 			hours[h] = estimate(usual[h], margins[h])
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -52,12 +52,12 @@ func Judge(findings []*Finding) int {
 	holm, adjusted := 0.0, 1.0
 	for rank, f := range tested {
 		holm = max(holm, min(1, f.PValue.V*float64(n-rank)))
-		f.PHolm = record.Some(threeFigures(holm))
+		f.PHolm = record.Some(figure.Significant(holm, 3))
 	}
 	for rank, f := range slices.Backward(tested) {
 		adjusted = min(adjusted, f.PValue.V*float64(n)/float64(rank+1))
 		f.decide(adjusted, n)
-		f.PValue.V, f.PAdjusted = threeFigures(f.PValue.V), record.Some(threeFigures(adjusted))
+		f.PValue.V, f.PAdjusted = figure.Significant(f.PValue.V, 3), record.Some(figure.Significant(adjusted, 3))
 	}
 	return n
 }
@@ -89,8 +89,3 @@ func (f *Finding) decide(adjusted float64, family int) {
 // daysNeeded returns how many days must all agree for the only rhythm among that
 // many series to pass. The least p-value of d days is 2^(1−d).
 func daysNeeded(family int) int { return 1 + int(math.Ceil(math.Log2(float64(family)/Alpha))) }
-
-func threeFigures(p float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(p, 'g', 3, 64), 64) // it was just written
-	return rounded
-}

@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -88,9 +89,7 @@ func (r *Route) summarize() {
 			shares = append(shares, fmt.Sprintf("%s served %s", t.Name, story.Percent(float64(t.Served)/float64(r.Requests))))
 		}
 	}
-	if r.Summary = fmt.Sprintf("Of %s, %s.", story.Plural(r.Requests, "call"), story.List(shares, "and")); shares == nil {
-		r.Summary = fmt.Sprintf("Of %s, none was served.", story.Plural(r.Requests, "call"))
-	}
+	r.Summary = fmt.Sprintf("Of %s, %s.", story.Plural(r.Requests, "call"), cmp.Or(story.List(shares, "and"), "none was served"))
 	switch {
 	case r.Rescued > 0 && r.Failed == 0:
 		r.Summary += fmt.Sprintf(" Another attempt saved %s, so none failed.", story.Count(r.Rescued))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -74,11 +75,11 @@ func newTargetTally() *targetTally {
 func (t *tally) add(r *record.Record, weight float64) {
 	t.requests.add(r.At, weight)
 	counts, failed := profile.Judge(r.Outcome)
-	served, stumbled := counts && !failed, false
+	target, served, stumbled := nameOf(&r.Result), counts && !failed, false
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
-		stumbled = figure.Entry(t.targets, a.Target(), maxTargets, newTargetTally).add(r.At, a, weight) || stumbled
-		if len(r.Attempts) > 1 && (a.Target() != r.Target() || a.Outcome != r.Outcome) {
+		stumbled = figure.Entry(t.targets, nameOf(&a.Result), maxTargets, newTargetTally).add(r.At, a, weight) || stumbled
+		if len(r.Attempts) > 1 && (nameOf(&a.Result) != target || a.Outcome != r.Outcome) {
 			t.extra, t.extraUSD = t.extra+weight, t.extraUSD+weight*a.CostUSD.V
 		}
 	}
@@ -89,12 +90,14 @@ func (t *tally) add(r *record.Record, weight float64) {
 		t.rescued += weight
 	}
 	if served {
-		figure.Entry(t.targets, r.Target(), maxTargets, newTargetTally).served.add(r.At, weight)
+		figure.Entry(t.targets, target, maxTargets, newTargetTally).served.add(r.At, weight)
 	}
 	if i := slices.Index(record.Choices, r.Choice); i >= 0 {
 		t.addChoice(record.Choices[i], r, weight)
 	}
 }
+
+func nameOf(r *record.Result) string { return story.Target(r.Provider, r.Model) }
 
 func (t *tally) addChoice(choice record.Choice, r *record.Record, weight float64) {
 	if t.choices[choice] == nil {
@@ -106,7 +109,7 @@ func (t *tally) addChoice(choice record.Choice, r *record.Record, weight float64
 		len(moves) == movesOfAKind && !r.At.After(moves[movesOfAKind-1].At) {
 		return
 	}
-	moves = append(moves, Move{strings.Clone(r.ID), r.At, r.Target(), choice, strings.Clone(r.Reason)})
+	moves = append(moves, Move{strings.Clone(r.ID), r.At, strings.Clone(nameOf(&r.Result)), choice, strings.Clone(r.Reason)})
 	slices.SortFunc(moves, newestFirst)
 	t.moves[choice] = moves[:min(len(moves), movesOfAKind)]
 }
@@ -116,7 +119,8 @@ func newestFirst(a, b Move) int { return cmp.Or(b.At.Compare(a.At), cmp.Compare(
 // add reports whether the attempt failed.
 func (t *targetTally) add(at time.Time, a *record.Attempt, weight float64) bool {
 	_, failed := profile.Judge(a.Outcome)
-	if t.attempts += weight; failed {
+	t.attempts += weight
+	if failed {
 		t.failures += weight
 	}
 	w := &t.plain

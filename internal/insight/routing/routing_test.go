@@ -70,3 +70,21 @@ func TestRun_ADeadlineFailsTheCallAndNotItsTarget(t *testing.T) {
 		t.Errorf("%d calls and %d attempts failed, want 1 and 0", r.Failed, r.Targets[0].Failures)
 	}
 }
+
+func TestRun_NamesTheModelsOfALogWithNoProvider(t *testing.T) {
+	var calls []*record.Record
+	for _, model := range []string{"large", "large", "large", "small"} {
+		a := attempt("", record.OK, 200)
+		a.Model = model
+		calls = append(calls, &record.Record{
+			At: time.Unix(1e9, 0), Source: record.Import, Operation: record.Generate, Route: "r", Result: a.Result, Attempts: []record.Attempt{a},
+		})
+	}
+	result, err := Run(t.Context(), source.Of(slices.Values(calls), store.Filter{}), time.UTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := result.Routes[0].Summary, "Of 4 calls, large served 75% and small served 25%."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

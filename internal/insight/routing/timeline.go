@@ -34,8 +34,10 @@ func (t timeline) axis(zone *time.Location) (starts []time.Time) {
 	first, last := slices.Min(minutes), slices.Max(minutes)
 	step := steps[0]
 	for i := 1; (last-first)/step >= maxSteps; i++ {
-		if step *= 2; i < len(steps) {
+		if i < len(steps) {
 			step = steps[i]
+		} else {
+			step *= 2
 		}
 	}
 	_, offset := time.Unix(60*first, 0).In(zone).Zone()

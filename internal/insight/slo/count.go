@@ -125,7 +125,10 @@ func (c *counter) add(r *record.Record, weight float64) {
 	slot := untimed
 	if r.At.IsZero() {
 		c.untimed += weight
-	} else if slot = int(week.SlotAt(r.At, c.zone)); r.At.After(c.last) {
+	} else {
+		slot = int(week.SlotAt(r.At, c.zone))
+	}
+	if r.At.After(c.last) {
 		c.last = r.At
 	}
 	if band, ok := c.band(r, weight); ok {
@@ -161,7 +164,8 @@ func (c *counter) band(r *record.Record, weight float64) (int, bool) {
 		return failedBand, end == failed
 	}
 	wait, from := firstAnswer(r)
-	if c.origins[from] += weight; r.BeforeMS.V > 0 {
+	c.origins[from] += weight
+	if r.BeforeMS.V > 0 {
 		c.before += weight
 	}
 	band, _ := slices.BinarySearch(bandEdgesMS[:], wait.V)

@@ -74,7 +74,7 @@ func ending(r *record.Record) end {
 
 func measure(s *config.SLO, r *record.Record) Verdict {
 	v := Verdict{Judged: true}
-	// Hold takes whether ms and limit are exact. If not, ms is an upper bound or
+	// hold takes whether ms and limit are exact. If not, ms is an upper bound or
 	// limit a lower one, so that only meeting it is certain.
 	hold := func(l Limits, ms record.Opt[float64], limit float64, exact bool) {
 		const rounding = 1e-6 // of a sum of decimals; records keep microseconds

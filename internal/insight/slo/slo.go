@@ -160,7 +160,8 @@ func (g *group) route(result *Result, end int64) *Route {
 		return r
 	}
 	target := g.slo.Target
-	if r.SLO = objective(g.slo); g.all.Judged > 0 {
+	r.SLO = objective(g.slo)
+	if g.all.Judged > 0 {
 		r.Met = record.Some(figure.Round(g.all.Share(), 9) <= target.Budget())
 	}
 	for i := range week.Slots {

@@ -38,7 +38,8 @@ func (l *timeline) add(minute int64, t Tally) {
 		return
 	}
 	t.Add(l.tallies[minute])
-	if l.tallies[minute] = t; int64(len(l.tallies)) > periodMinutes*5/4 {
+	l.tallies[minute] = t
+	if int64(len(l.tallies)) > periodMinutes*5/4 {
 		maps.DeleteFunc(l.tallies, func(m int64, _ Tally) bool { return m <= l.latest-periodMinutes })
 	}
 }

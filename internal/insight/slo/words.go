@@ -61,7 +61,8 @@ func (c *counter) findings(r *Result) []string {
 			promised++
 		}
 		if met, ok := route.Met.Get(); ok {
-			if judged++; !met {
+			judged++
+			if !met {
 				missed = append(missed, route.Name)
 			}
 		}
@@ -117,13 +118,7 @@ func metOrMissed(met bool) string {
 }
 
 // some lists the first few of names.
-func some(names []string) string {
-	const few = 4
-	if len(names) > few+1 {
-		names = append(names[:few:few], fmt.Sprintf("%d more", len(names)-few))
-	}
-	return story.List(names, "and")
-}
+func some(names []string) string { return story.Few(names, 4, "and") }
 
 // missWords are in the order of limitNames.
 var missWords = [...]string{"failed", "began to answer too late", "paused too long", "finished too late"}

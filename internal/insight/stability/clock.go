@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -36,10 +37,7 @@ func (h hour) time(zone *time.Location) time.Time {
 func (d day) start() hour    { return hour(d) * 24 }
 func (d day) String() string { return d.start().time(time.UTC).Format(time.DateOnly) }
 
-func (d day) weekend() bool {
-	weekday := d.start().time(time.UTC).Weekday()
-	return weekday == time.Saturday || weekday == time.Sunday
-}
+func (d day) weekend() bool { return week.IsWeekend(d.start().time(time.UTC).Weekday()) }
 
 const (
 	maxDays = 1000 // with calls, in a target's history

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 	"github.com/hourgate/hourgate/internal/store"
@@ -47,7 +48,7 @@ type tally struct {
 type value struct {
 	name string
 	count
-	first, last time.Time
+	figure.Extent
 }
 
 // A prompt is what a probe asked. One that was edited has another hash.
@@ -66,10 +67,11 @@ type track struct {
 	names   [len(named)]tally
 	answers map[prompt]*tally
 	timings [len(timed)]timings
-	limits  [len(timed)]tally // whether each call met the promised speed
+	// These tally whether each call met the promised speed.
+	promisedWait, promisedRate tally
 }
 
-// The values of a tally of limits.
+// The values in the tally of a promised speed.
 const met, missed = "met", "missed"
 
 type trackKey struct {
@@ -112,7 +114,7 @@ func (c *collector) add(r *record.Record, a *record.Result, weight float64) {
 	h := hourAt(r.At, c.Zone)
 	note := func(t *tally, name string) { c.note(t, name, r.At, h, weight) }
 	note(&t.volume, "call")
-	note(&t.limits[0], firstTokenLimit(a, t.promise.MaxFirstToken))
+	note(&t.promisedWait, firstTokenLimit(a, t.promise.MaxFirstToken))
 	if !served {
 		return
 	}
@@ -122,7 +124,7 @@ func (c *collector) add(r *record.Record, a *record.Result, weight float64) {
 	}
 	t.imported = t.imported || a.Region != "" && r.Source == record.Import
 	if rate, ok := a.Sample(record.TokensPerS); ok && t.promise.MinTokensPerS > 0 {
-		note(&t.limits[1], limit(rate >= t.promise.MinTokensPerS))
+		note(&t.promisedRate, limit(rate >= t.promise.MinTokensPerS))
 	}
 	if t.probes && r.AnswerHash != "" && a.Outcome == record.OK {
 		if answers := c.answers(t, prompt{r.Probe, r.PrefixHash}); answers != nil {
@@ -212,17 +214,8 @@ func (c *collector) note(t *tally, name string, at time.Time, h hour, weight flo
 	}
 	n.add(count{1, weight})
 	t.cells[cell{h, id}] = n
-	t.values[id].merge(value{count: count{1, weight}, first: at, last: at})
-}
-
-func (v *value) merge(other value) {
-	v.add(other.count)
-	if !other.first.IsZero() && (v.first.IsZero() || other.first.Before(v.first)) {
-		v.first = other.first
-	}
-	if other.last.After(v.last) {
-		v.last = other.last
-	}
+	t.values[id].add(count{1, weight})
+	t.values[id].Reach(at)
 }
 
 func (t *tally) total() (all count) {

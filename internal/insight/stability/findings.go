@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/record"
 )
 
 // maxListed is how many values, switches or changes the sentences name.
@@ -23,24 +24,14 @@ func (s Subject) Words() string {
 	return strings.ReplaceAll(string(s), "_", " ")
 }
 
-func (s Subject) figure(v float64) string {
-	if s == TokensPerS {
-		return story.Rate(v)
-	}
-	return story.Duration(v)
-}
+func (s Subject) figure(v float64) string { return story.Value(record.Metric(s), v) }
 
 func minute(t time.Time) string { return t.Format("2006-01-02 15:04") }
 func date(t time.Time) string   { return t.Format(time.DateOnly) }
-func dayCount(n int) string     { return story.Plural(int64(n), "day") }
+func dayCount(n int) string     { return story.Plural(n, "day") }
 
 // list names the first few items, and counts the rest.
-func list(items []string, and string) string {
-	if len(items) > maxListed+1 {
-		items = append(items[:maxListed:maxListed], story.Count(int64(len(items)-maxListed))+" more")
-	}
-	return story.List(items, and)
-}
+func list(items []string, conjunction string) string { return story.Few(items, maxListed, conjunction) }
 
 // latest keeps the last sentences, and says how many came before.
 func latest(sentences []string) []string {
@@ -79,11 +70,14 @@ func (h *history) signalFindings(s *Signal, beside []value, days int) []string {
 	}
 	var found []string
 	for _, w := range s.Switches {
-		if found = append(found, s.switchWords(w)+"."); !w.Lasting {
-			found[len(found)-1] = s.switchWords(w) + ", and has not yet lasted three days."
+		if w.Lasting {
+			found = append(found, s.switchWords(w)+".")
+		} else {
+			found = append(found, s.switchWords(w)+", and has not yet lasted three days.")
 		}
 	}
-	if found = latest(found); len(beside) == 0 {
+	found = latest(found)
+	if len(beside) == 0 {
 		return found
 	}
 	var weight float64
@@ -94,7 +88,7 @@ func (h *history) signalFindings(s *Signal, beside []value, days int) []string {
 	}
 	if s.Subject == Answer {
 		found = append(found, fmt.Sprintf("The %s was not the usual one in %s of %s on %s, with %s in all.", s.words(),
-			story.Percent(weight/float64(s.Calls)), calls, dayCount(days), story.Plural(int64(s.Distinct), "text")))
+			story.Percent(weight/float64(s.Calls)), calls, dayCount(days), story.Plural(s.Distinct, "text")))
 		return append(found, loadFindings("The share of other answers", s.Load, story.Percent)...)
 	}
 	lead := fmt.Sprintf("The %s alternates, with no lasting switch: beside %s came ", s.words(), s.usual(beside))
@@ -117,10 +111,10 @@ func (s *Signal) usual(beside []value) string {
 // span says when a value was seen, if that was not throughout.
 func (h *history) span(v value) (words string) {
 	const slack = 3 // days
-	if v.first.IsZero() {
+	if v.First.IsZero() {
 		return ""
 	}
-	first, last := hourAt(v.first, h.zone).day(), hourAt(v.last, h.zone).day()
+	first, last := hourAt(v.First, h.zone).day(), hourAt(v.Last, h.zone).day()
 	if first == last && len(h.calendar) > 1 {
 		return ", only on " + first.String()
 	}
@@ -143,7 +137,8 @@ func loadFindings(what string, loads []Load, figure func(float64) string) (found
 	days := 0
 	for _, l := range loads {
 		high, low := figure(l.High.V), figure(l.Low.V)
-		switch days = max(days, l.Days); {
+		days = max(days, l.Days)
+		switch {
 		case l.Verdict == NoSign:
 			unrelated = append(unrelated, driverWords[l.Driver])
 		case l.Verdict == TooFewDays:
@@ -188,7 +183,10 @@ func (c *Change) sentence(subject Subject) string {
 	case Drift:
 		return fmt.Sprintf("It drifted %s, with no clear step: %s.", when, size)
 	case Incident:
-		spell := map[bool]string{true: "an incident", false: "a good spell"}[c.Slower]
+		spell := "a good spell"
+		if c.Slower {
+			spell = "an incident"
+		}
 		return fmt.Sprintf("It had %s %s, which passed: %s.", spell, when, size)
 	case Recent:
 		return fmt.Sprintf("It changed %s, too recently to tell a step from an incident: %s.", when, size)

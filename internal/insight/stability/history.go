@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/figure"
+	"github.com/hourgate/hourgate/internal/insight/story"
 )
 
 // maxPrompts is how many prompts' answers are described for a target.
@@ -20,12 +21,7 @@ type history struct {
 	slow     map[hour]float64 // the logarithm of the provider's wait, for like calls
 }
 
-func (t *track) name() string {
-	if t.Provider == "" || t.Model == "" {
-		return cmp.Or(t.Provider, t.Model, "(unnamed)")
-	}
-	return t.String()
-}
+func (t *track) name() string { return cmp.Or(story.Target(t.Provider, t.Model), "(unnamed)") }
 
 func (h *history) tell() Target {
 	t := Target{
@@ -40,7 +36,8 @@ func (h *history) tell() Target {
 			continue
 		}
 		speed, hours := h.speed(subject, &h.timings[i])
-		if t.Speeds = append(t.Speeds, speed); subject != TokensPerS {
+		t.Speeds = append(t.Speeds, speed)
+		if subject != TokensPerS {
 			h.slow = map[hour]float64{}
 			for _, p := range hours {
 				h.slow[p.hour] = p.y

@@ -238,8 +238,12 @@ func agreement(scores [][]float64) float64 {
 	// Drawing stops once the answer is plain (Besag and Clifford's sequential test).
 	const draws, enough = 1999, 50
 	rng, asLong := rand.New(rand.NewPCG(1, 1)), 0
+	randomSign := func() float64 { return float64(2*rng.IntN(2) - 1) }
 	for n := 1; n <= draws; n++ {
-		if asLong += oneIf(length(func() float64 { return float64(2*rng.IntN(2) - 1) }) >= seen*(1-1e-9)); asLong == enough {
+		if length(randomSign) >= seen*(1-1e-9) {
+			asLong++
+		}
+		if asLong == enough {
 			return enough / float64(n)
 		}
 	}

@@ -36,10 +36,10 @@ func (t *track) checks(zone *time.Location) (all []Check) {
 	}
 	if p.MaxFirstToken > 0 {
 		most := "within " + story.Span(time.Duration(p.MaxFirstToken))
-		all = append(all, checkSpeed(FirstToken, &t.limits[0], most, float64(p.Percentile), zone))
+		all = append(all, checkSpeed(FirstToken, &t.promisedWait, most, float64(p.Percentile), zone))
 	}
 	if p.MinTokensPerS > 0 {
-		all = append(all, checkSpeed(TokensPerS, &t.limits[1], "at least "+story.Rate(p.MinTokensPerS), float64(p.Percentile), zone))
+		all = append(all, checkSpeed(TokensPerS, &t.promisedRate, "at least "+story.Rate(p.MinTokensPerS), float64(p.Percentile), zone))
 	}
 	if p.SameAnswers != nil && *p.SameAnswers {
 		all = append(all, t.checkAnswers(zone))
@@ -60,7 +60,8 @@ type score struct {
 }
 
 func (s *score) note(at hour, n count, miss bool) {
-	if s.all.add(n); !miss {
+	s.all.add(n)
+	if !miss {
 		return
 	}
 	if s.misses.rows == 0 {
@@ -82,7 +83,8 @@ func (c *scorecard) add(t *tally, miss func(name string) bool) {
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(t.cells), inOrder) {
 		n, bad := t.cells[at], miss(t.values[at.id].name)
-		if c.note(at.hour, n, bad); at.hour != untimed {
+		c.note(at.hour, n, bad)
+		if at.hour != untimed {
 			d := at.hour.day()
 			c.days[d] = cmp.Or(c.days[d], &score{})
 			c.days[d].note(at.hour, n, bad)
@@ -98,7 +100,8 @@ func (c *scorecard) check(subject Subject, promised string, broken func(*score) 
 	}
 	for _, d := range slices.Sorted(maps.Keys(c.days)) {
 		if s := c.days[d]; broken(s) {
-			if check.DaysBroken++; !check.FirstBreak.Valid {
+			check.DaysBroken++
+			if !check.FirstBreak.Valid {
 				check.FirstBreak = record.Some(s.first.time(zone))
 			}
 			check.LastBreak = record.Some(s.last.time(zone))
@@ -164,7 +167,7 @@ func (t *tally) strays(zone *time.Location) func(name string) bool {
 	ranked := t.ranked()
 	first := day(math.MaxInt32)
 	for _, v := range ranked {
-		first = min(first, hourAt(v.first, zone).day())
+		first = min(first, hourAt(v.First, zone).day())
 	}
 	weights := make([]float64, len(t.values))
 	for at, n := range t.cells {

@@ -1,7 +1,6 @@
 package stability
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -129,7 +128,10 @@ func (a *asker) aboutSpeeds() {
 	for _, s := range a.histories[0].Speeds {
 		for _, c := range slices.Backward(s.Changes) {
 			if c.Kind != Incident && c.Kind != Mix {
-				from := cmp.Or(map[ChangeKind]string{Step: minute(c.At) + c.At.Format(" MST")}[c.Kind], date(c.At))
+				from := date(c.At)
+				if c.Kind == Step {
+					from = minute(c.At) + c.At.Format(" MST")
+				}
 				a.ask(s.Subject, "From %s the %s of like calls became %s. What changed on your side, and will it stay?", from, s.Subject.Words(), c.words(s.Subject))
 				break
 			}

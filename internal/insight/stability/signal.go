@@ -41,7 +41,7 @@ func (m *mixture) shares() []float64 {
 // ranked returns the values of t, the commonest first.
 func (t *tally) ranked() []value {
 	return slices.SortedFunc(slices.Values(t.values), func(a, b value) int {
-		return cmp.Or(cmp.Compare(b.weight, a.weight), a.first.Compare(b.first), cmp.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(b.weight, a.weight), a.First.Compare(b.First), cmp.Compare(a.name, b.name))
 	})
 }
 
@@ -55,7 +55,9 @@ func (t *tally) series(c calendar, most int) *series {
 	if len(s.values) > most+1 {
 		rest := value{name: Others}
 		for _, v := range s.values[most:] {
-			rest.merge(v)
+			rest.add(v.count)
+			rest.Reach(v.First)
+			rest.Reach(v.Last)
 		}
 		s.values = append(s.values[:most], rest)
 	}
@@ -104,7 +106,7 @@ func (h *history) signal(subject Subject, probe string, t *tally) Signal {
 		byDay, byHour := h.calendar.chart(shown.points(i), round)
 		sig.Values = append(sig.Values, Value{
 			Value: v.name, Calls: figure.Whole(v.weight), Share: round(v.weight / total), Days: shown.daysWith(i),
-			FirstSeen: h.seen(v.first), LastSeen: h.seen(v.last), ByDay: byDay, ByHour: byHour,
+			FirstSeen: h.seen(v.First), LastSeen: h.seen(v.Last), ByDay: byDay, ByHour: byHour,
 		})
 	}
 	s := t.series(h.calendar, maxFollowed)

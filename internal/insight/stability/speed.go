@@ -34,7 +34,8 @@ func (h *history) speed(subject Subject, t *timings) (Speed, []point) {
 	for _, l := range levels(flat) {
 		days = append(days, point{l.day.start(), l.y, count{1, 1}})
 	}
-	if s.Level, _ = h.calendar.chart(days, unlog); len(days) < 2*stepDays {
+	s.Level, _ = h.calendar.chart(days, unlog)
+	if len(days) < 2*stepDays {
 		s.Pattern = Unknown
 	}
 	for _, found := range withMix(f, shifts(flat), shifts(t.fit(h.calendar, false).hours(rhythmTerm)), days) {
@@ -45,7 +46,8 @@ func (h *history) speed(subject Subject, t *timings) (Speed, []point) {
 		if found.until != 0 && found.kind != Recent {
 			c.Until = record.Some(found.until.time(h.zone))
 		}
-		if s.Changes = append(s.Changes, c); c.Kind == Step || c.Kind == Drift {
+		s.Changes = append(s.Changes, c)
+		if c.Kind == Step || c.Kind == Drift {
 			s.Pattern = Changed
 		}
 	}

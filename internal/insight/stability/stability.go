@@ -52,7 +52,7 @@ func Run(ctx context.Context, set *source.Set, o Options) (*Result, error) {
 		r.Simulated = r.Simulated || probeScope.Simulated
 		r.LeftOut = slices.DeleteFunc(r.LeftOut, func(p source.Population) bool { return p.Source == record.Probe })
 	}
-	r.limits(c)
+	r.noteLimits(c)
 	r.Summary = r.summary()
 	return r, nil
 }
@@ -118,7 +118,8 @@ func (c *collector) unmatched(tracks []*track) (checks []Check) {
 	return checks
 }
 
-func (r *Result) limits(c *collector) {
+// noteLimits says what the result cannot show, and takes back the verdicts that rest on calls which were left out.
+func (r *Result) noteLimits(c *collector) {
 	if c.full {
 		r.note("The calls have too many targets, values or hours to hold, so some were left out. Narrow them with --since, --provider or --model.")
 		for i, check := range r.Promises {
@@ -173,9 +174,9 @@ func (r *Result) summary() string {
 	case days < 2*stepDays && signals == 0:
 		said = append(said, fmt.Sprintf("There is too little to tell: a change of speed takes %d days to find.", 2*stepDays))
 	case days < 2*stepDays:
-		said = append(said, fmt.Sprintf("No switch was seen at %s, but a change of speed takes %d days to find.", story.Plural(int64(len(all)), "target"), 2*stepDays))
+		said = append(said, fmt.Sprintf("No switch was seen at %s, but a change of speed takes %d days to find.", story.Plural(len(all), "target"), 2*stepDays))
 	default:
-		said = append(said, fmt.Sprintf("No lasting change was found at %s in %s.", story.Plural(int64(len(all)), "target"), dayCount(days)))
+		said = append(said, fmt.Sprintf("No lasting change was found at %s in %s.", story.Plural(len(all), "target"), dayCount(days)))
 	}
 	if signals == 0 {
 		said = append(said, "The calls report no served model, fingerprint, tier or region, so a switch would not show.")

@@ -3,7 +3,6 @@ package stability
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
@@ -29,10 +28,7 @@ func (m mean) figure(show func(float64) float64) record.Opt[float64] {
 }
 
 // round keeps four figures.
-func round(x float64) float64 {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4, 64), 64)
-	return x
-}
+func round(x float64) float64 { return figure.Significant(x, 4) }
 
 // unlog returns the speed of which y is the logarithm.
 func unlog(y float64) float64 { return round(math.Exp(min(y, 700))) }
@@ -122,4 +118,11 @@ func turning(points []point, before, after day) hour {
 		}
 	}
 	return at
+}
+
+func oneIf(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
 }

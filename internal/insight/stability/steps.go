@@ -35,7 +35,8 @@ func levels(points []point) (days []level) {
 			ys[i] = p.y
 		}
 		l := level{hours[0].hour.day(), median(ys), len(hours)}
-		if days = append(days, l); !l.day.weekend() {
+		days = append(days, l)
+		if !l.day.weekend() {
 			weekdays = append(weekdays, l)
 		}
 	}
@@ -129,7 +130,8 @@ func excursions(days []level) (found []shift, rest []level) {
 		}
 		run++
 		last := &found[len(found)-1]
-		if last.until, last.after = l.day.start()+23, median(ys[i+1-run:i+1]); i == len(days)-1 {
+		last.until, last.after = l.day.start()+23, median(ys[i+1-run:i+1])
+		if i == len(days)-1 {
 			last.kind = Recent
 		}
 	}

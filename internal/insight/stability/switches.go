@@ -30,7 +30,8 @@ func (s *series) switches(zone *time.Location) (found []Switch, usual []int) {
 	var before []float64
 	for i, cut := range bounds[:len(bounds)-1] {
 		after := centre(days[cut:bounds[i+1]])
-		if usual = append(usual, floats.MaxIdx(after)); i > 0 {
+		usual = append(usual, floats.MaxIdx(after))
+		if i > 0 {
 			found = append(found, Switch{s.moment(cut, before, after, zone), s.listed(before, after), s.listed(after, before), true})
 		}
 		before = after
@@ -44,7 +45,7 @@ func (s *series) switches(zone *time.Location) (found []Switch, usual []int) {
 		usual = append(usual, from, to)
 		switch i := slices.IndexFunc(found, func(w Switch) bool { return slices.Contains(w.To, next) }); {
 		case i < 0:
-			at := s.values[to].first.In(zone).Truncate(time.Second)
+			at := s.values[to].First.In(zone).Truncate(time.Second)
 			found = append(found, Switch{at, []string{old}, []string{next}, s.daysWith(to) >= lastingDays})
 		case !found[i].Lasting && !slices.Contains(found[i].From, old):
 			found[i].From = append(found[i].From, old)
@@ -60,7 +61,8 @@ func (s *series) samples() []sample {
 	days := make([]sample, len(s.days))
 	var squares []float64
 	for i := range days {
-		if days[i] = (sample{s.days[i].shares(), 1}); i > 0 {
+		days[i] = (sample{s.days[i].shares(), 1})
+		if i > 0 {
 			d := floats.Distance(days[i].y, days[i-1].y, 2)
 			squares = append(squares, d*d/2)
 		}
@@ -96,7 +98,7 @@ func (s *series) moment(cut int, before, after []float64, zone *time.Location) t
 		closer[i] = point{hour: m.hour, y: m.rows * (floats.Distance(shares, before, 2) - floats.Distance(shares, after, 2))}
 	}
 	h := turning(closer, s.days[cut-1].hour.day(), s.days[cut].hour.day())
-	first := s.values[floats.MaxIdx(after)].first
+	first := s.values[floats.MaxIdx(after)].First
 	if came := hourAt(first, zone); came == h || came == h-1 {
 		return first.In(zone).Truncate(time.Second)
 	}
@@ -109,16 +111,17 @@ func (s *series) moment(cut int, before, after []float64, zone *time.Location) t
 func (s *series) successor(from int, zone *time.Location) (to int, ok bool) {
 	const unlikely = 1e-6
 	v := s.values[from]
-	if v.name == Others || v.first.IsZero() || v.rows < 5 {
+	if v.name == Others || v.First.IsZero() || v.rows < 5 {
 		return 0, false
 	}
-	first, last := hourAt(v.first, zone), hourAt(v.last, zone)
+	first, last := hourAt(v.First, zone), hourAt(v.Last, zone)
 	var during, since count
 	next := make([]float64, len(s.values))
 	for _, m := range s.hours {
 		switch {
 		case m.hour > last:
-			if since.add(m.count); m.hour <= last+12 || since.rows == m.rows {
+			since.add(m.count)
+			if m.hour <= last+12 || since.rows == m.rows {
 				floats.Add(next, m.weights)
 			}
 		case m.hour >= first:
@@ -130,7 +133,7 @@ func (s *series) successor(from int, zone *time.Location) (to int, ok bool) {
 		return 0, false
 	}
 	to = floats.MaxIdx(next)
-	came := s.values[to].first
-	isNew := came.After(v.first.Add(v.last.Sub(v.first)/2)) && v.last.Sub(came) < 24*time.Hour
+	came := s.values[to].First
+	isNew := came.After(v.First.Add(v.Last.Sub(v.First)/2)) && v.Last.Sub(came) < 24*time.Hour
 	return to, isNew && s.values[to].name != Others && s.values[to].rows >= 5
 }

@@ -35,7 +35,8 @@ func kindOf(measure Subject, route string, a *record.Result) uint32 {
 	var input, output uint64
 	switch measure {
 	case FirstToken:
-		if input = size(a.InputTokens, 2); a.Thinking != record.ShownThinking {
+		input = size(a.InputTokens, 2)
+		if a.Thinking != record.ShownThinking {
 			output = size(a.ThinkingTokens, 2) // it lies inside the first wait
 		}
 	case TokensPerS:
@@ -64,7 +65,8 @@ type thinner struct {
 func (t *thinner) keeps(c cell) bool { return scramble(uint64(c.hour)<<32|uint64(c.id))&t.mask == 0 }
 
 func (t *thinner) add(to *timings, c cell, y, weight float64) {
-	if to.all.add(y, weight); c.hour == untimed || !t.keeps(c) {
+	to.all.add(y, weight)
+	if c.hour == untimed || !t.keeps(c) {
 		return
 	}
 	if to.cells == nil {
@@ -72,7 +74,8 @@ func (t *thinner) add(to *timings, c cell, y, weight float64) {
 	}
 	sum, seen := to.cells[c]
 	sum.add(y, weight)
-	if to.cells[c] = sum; !seen {
+	to.cells[c] = sum
+	if !seen {
 		t.cells++
 	}
 	if t.cells > maxTimings {
@@ -125,7 +128,8 @@ func (t *timings) fit(c calendar, byKind bool) *fit {
 			kinds[at.id] = len(kinds)
 		}
 		e.levels[kindTerm], e.levels[rhythmTerm] = kinds[at.id], at.hour.ofDay()
-		if e.levels[dateTerm], _ = slices.BinarySearch(c, at.hour.day()); at.hour.day().weekend() {
+		e.levels[dateTerm], _ = slices.BinarySearch(c, at.hour.day())
+		if at.hour.day().weekend() {
 			e.levels[rhythmTerm] += 24
 		}
 		f.entries = append(f.entries, e)
@@ -194,11 +198,4 @@ func (f *fit) overlap(at hour) (common float64) {
 		common += min(sides[0][kind]/totals[0], sides[1][kind]/totals[1])
 	}
 	return common
-}
-
-func oneIf(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }

@@ -16,12 +16,12 @@ var clockSentences = map[watch.Kind]string{
 	watch.Pause:   "Hourgate's process was paused while it ran. Its durations include that time, which is not the provider's.",
 }
 
-func (p *prose) clock(r *record.Record) {
+func (p *telling) clock(r *record.Record) {
 	for _, kind := range r.ClockEvents {
 		sentence, known := clockSentences[watch.Kind(kind)]
-		p.sayIf(known, "%s", sentence)
+		p.SayIf(known, "%s", sentence)
 	}
 	size := Duration(math.Abs(r.ClockShiftMS.V))
-	p.sayIf(r.ClockShiftMS.V > 0, "By the wall clock it would seem %s longer.", size)
-	p.sayIf(r.ClockShiftMS.V < 0, "By the wall clock it would seem %s shorter.", size)
+	p.SayIf(r.ClockShiftMS.V > 0, "By the wall clock it would seem %s longer.", size)
+	p.SayIf(r.ClockShiftMS.V < 0, "By the wall clock it would seem %s shorter.", size)
 }

@@ -37,32 +37,32 @@ func meaning(r *record.Record) string {
 	return endings[r.Outcome].meaning
 }
 
-func (p *prose) deadline(r *record.Record) {
+func (p *telling) deadline(r *record.Record) {
 	given, spare := Duration(r.DeadlineMS.V), Duration(math.Abs(r.SpareMS()))
 	switch kept := r.Punctuality(); {
 	case kept == record.Met, kept == record.MetDegraded:
-		p.sayIf(true, "It met its deadline of %s, with %s to spare.", given, spare)
+		p.Say("It met its deadline of %s, with %s to spare.", given, spare)
 	case kept == record.Missed && r.Outcome == record.OK && r.FirstAnswerMS.Valid && r.BeforeMS.V+r.FirstAnswerMS.V <= r.DeadlineMS.V:
-		p.sayIf(true, "Its answer had begun by the deadline of %s, so it was left to finish.", given)
+		p.Say("Its answer had begun by the deadline of %s, so it was left to finish.", given)
 	case kept == record.Failed:
-		p.sayIf(true, "It failed with %s left of its deadline of %s.", spare, given)
+		p.Say("It failed with %s left of its deadline of %s.", spare, given)
 	}
-	p.sayIf(r.Choice == record.Degraded && r.Outcome == record.OK, "The answer came from %s, the route's quicker model.", r.Target())
+	p.SayIf(r.Choice == record.Degraded && r.Outcome == record.OK, "The answer came from %s, the route's quicker model.", r.Target())
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
-		p.sayIf(a.AbandonedThinking() > 0, "%s thought for %s, and that was abandoned. The attempt's cost: %s.",
+		p.SayIf(a.AbandonedThinking() > 0, "%s thought for %s, and that was abandoned. The attempt's cost: %s.",
 			a.Target(), estimated(&a.Usage, Plural(a.AbandonedThinking(), "token")), costOf(&a.Result))
 	}
 }
 
 // reason parts why a call went where it did from why it thought as it did.
-func (p *prose) reason(r *record.Record) {
+func (p *telling) reason(r *record.Record) {
 	target, setting, set := strings.TrimSuffix(r.Reason, "."), "", false
 	if r.DeadlineMS.Valid {
 		target, setting, set = strings.Cut(target, "thinking is ")
 	}
-	p.sayIf(target != "" && r.Punctuality() != record.Refused, "Why this target: %s.", strings.TrimSuffix(target, "; "))
-	p.sayIf(set, "The setting for thinking was %s.", setting)
+	p.SayIf(target != "" && r.Punctuality() != record.Refused, "Why this target: %s.", strings.TrimSuffix(target, "; "))
+	p.SayIf(set, "The setting for thinking was %s.", setting)
 }
 
 // limit writes a thinking budget.

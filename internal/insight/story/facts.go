@@ -66,7 +66,7 @@ func timeFacts(r *record.Record) facts {
 }
 
 func usageFacts(r *record.Record) facts {
-	tokens := Count
+	tokens := Count[int64]
 	if r.TokensEstimated {
 		tokens = func(n int64) string { return "about " + Count(n) }
 	}

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/hourgate/hourgate/internal/record"
 )
@@ -41,6 +42,14 @@ func Duration(ms float64) string {
 	return fmt.Sprintf("%.0f h %02.0f min", math.Floor(minutes/60), math.Mod(minutes, 60))
 }
 
+// Signed is [Duration] for a change, so a rise has its plus.
+func Signed(ms float64) string {
+	if ms > 0 {
+		return "+" + Duration(ms)
+	}
+	return Duration(ms)
+}
+
 // Measured is [Duration] for a time that may be null.
 func Measured(ms record.Opt[float64]) string { return orNotMeasured(ms, Duration) }
 
@@ -50,6 +59,14 @@ func Rate(perSecond float64) string {
 		return fmt.Sprintf("%.1f tokens/s", perSecond)
 	}
 	return Count(int64(math.Round(perSecond))) + " tokens/s"
+}
+
+// Value writes a value of a metric with its unit.
+func Value(m record.Metric, v float64) string {
+	if m == record.TokensPerS {
+		return Rate(v)
+	}
+	return Duration(v)
 }
 
 // Cost writes US dollars, with enough decimals that a paid call never looks free.
@@ -66,18 +83,14 @@ func Cost(usd record.Opt[float64]) string {
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)
 }
 
+// Dollars is [Cost] for one that is known.
+func Dollars(usd float64) string { return Cost(record.Some(usd)) }
+
 // Count writes n with commas between its thousands.
-func Count(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	first := strings.IndexAny(text, "0123456789")
-	for i := len(text) - 3; i > first; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
+func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Plural writes a count with its noun: "1 token", "1,200 tokens".
-func Plural(n int64, noun string) string {
+func Plural[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

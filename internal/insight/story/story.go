@@ -93,36 +93,30 @@ func ended(text string, r *record.Result) string {
 	return text
 }
 
-// prose collects sentences.
-type prose []string
-
-func (p *prose) sayIf(ok bool, format string, args ...any) {
-	if ok {
-		*p = append(*p, fmt.Sprintf(format, args...))
-	}
-}
+// A telling is the sentences of one record, so far.
+type telling struct{ Prose }
 
 func sentences(r *record.Record) []string {
-	var p prose
-	p.sayIf(r.Simulated, "The provider was simulated, so these figures describe no real model.")
-	p.sayIf(meaning(r) != "", "%s", meaning(r))
-	p.sayIf(r.Error != "", "The error was: %s", r.Error)
-	p.sayIf(r.Lane != "", "It was made for job %s, in the lane %s.", r.Job, r.Lane)
-	p.sayIf(r.Repeats.V > 0, "It is a repeat: %s for that job had been cut off, and may have been billed.", Plural(r.Repeats.V, "earlier call"))
-	p.sayIf(r.BeforeMS.V > 0, "The user had already waited %s before the call.", Duration(r.BeforeMS.V))
-	p.sayIf(r.QueueMS.V >= noticeableMS && r.Punctuality() != record.Shed, "It queued for %s, until the provider had a free slot.", Duration(r.QueueMS.V))
-	p.sayIf(len(r.Attempts) > 1, "It took %d attempts.", len(r.Attempts))
+	var p telling
+	p.SayIf(r.Simulated, "The provider was simulated, so these figures describe no real model.")
+	p.SayIf(meaning(r) != "", "%s", meaning(r))
+	p.SayIf(r.Error != "", "The error was: %s", r.Error)
+	p.SayIf(r.Lane != "", "It was made for job %s, in the lane %s.", r.Job, r.Lane)
+	p.SayIf(r.Repeats.V > 0, "It is a repeat: %s for that job had been cut off, and may have been billed.", Plural(r.Repeats.V, "earlier call"))
+	p.SayIf(r.BeforeMS.V > 0, "The user had already waited %s before the call.", Duration(r.BeforeMS.V))
+	p.SayIf(r.QueueMS.V >= noticeableMS && r.Punctuality() != record.Shed, "It queued for %s, until the provider had a free slot.", Duration(r.QueueMS.V))
+	p.SayIf(len(r.Attempts) > 1, "It took %d attempts.", len(r.Attempts))
 	p.deadline(r)
 	p.timing(r)
 	p.clock(r)
-	p.sayIf(r.Cache != "" && r.CachedTokens.Valid && r.InputTokens.Valid,
+	p.SayIf(r.Cache != "" && r.CachedTokens.Valid && r.InputTokens.Valid,
 		"The prompt cache was %s: %s of %s came from it.", r.Cache, Count(r.CachedTokens.V), Plural(r.InputTokens.V, "input token"))
 	p.cost(r)
-	p.sayIf(r.Good.Valid && r.Good.V, "It met every limit of its SLO.")
-	p.sayIf(r.Good.Valid && !r.Good.V, "It did not meet its SLO.")
-	p.sayIf(len(r.Edits) > 0, "Hourgate edited the request: %s.", editWords(r.Edits))
+	p.SayIf(r.Good.Valid && r.Good.V, "It met every limit of its SLO.")
+	p.SayIf(r.Good.Valid && !r.Good.V, "It did not meet its SLO.")
+	p.SayIf(len(r.Edits) > 0, "Hourgate edited the request: %s.", editWords(r.Edits))
 	p.reason(r)
-	return p
+	return p.Prose
 }
 
 // editWords lists a record's edits. The commonest is a bare "model", which says too little in a sentence.
@@ -134,36 +128,36 @@ func editWords(edits []string) string {
 	return strings.Join(words, "; ")
 }
 
-func (p *prose) timing(r *record.Record) {
+func (p *telling) timing(r *record.Record) {
 	ok, timed := r.Outcome == record.OK, r.FirstTokenMS.Valid || r.FirstAnswerMS.Valid
 	switch {
 	case ok && r.Operation == record.Embed:
-		p.sayIf(true, "Embeddings arrive whole, so there is no first token or first answer to time.")
+		p.Say("Embeddings arrive whole, so there is no first token or first answer to time.")
 	case ok && !timed && !r.Stream:
-		p.sayIf(true, "The reply was not streamed, so there is no first token or first answer to time.")
+		p.Say("The reply was not streamed, so there is no first token or first answer to time.")
 	case r.FirstTokenMS.Valid && r.FirstTokenMS != r.FirstAnswerMS:
-		p.sayIf(true, "The first token came after %s.", Duration(r.FirstTokenMS.V))
+		p.Say("The first token came after %s.", Duration(r.FirstTokenMS.V))
 	}
 	var tokens string
 	if r.ThinkingTokens.V > 0 {
 		tokens = " (" + Plural(r.ThinkingTokens.V, "token") + ")"
 	}
 	thought := r.FirstAnswerMS.V - r.FirstTokenMS.V
-	p.sayIf(r.Thinking == record.HiddenThinking, "The model thought out of sight%s; that time lies inside the first wait.", tokens)
-	p.sayIf(r.Thinking == record.ShownThinking && r.FirstTokenMS.Valid && thought > 0,
+	p.SayIf(r.Thinking == record.HiddenThinking, "The model thought out of sight%s; that time lies inside the first wait.", tokens)
+	p.SayIf(r.Thinking == record.ShownThinking && r.FirstTokenMS.Valid && thought > 0,
 		"The model showed its thinking for %s%s before it answered.", Duration(thought), tokens)
-	p.sayIf(r.TokensPerS.Valid && r.MaxGapMS.Valid,
+	p.SayIf(r.TokensPerS.Valid && r.MaxGapMS.Valid,
 		"It streamed at %s, and its longest pause was %s.", Rate(r.TokensPerS.V), Duration(r.MaxGapMS.V))
 }
 
-func (p *prose) cost(r *record.Record) {
+func (p *telling) cost(r *record.Record) {
 	switch {
 	case r.CostUSD.Valid && (r.TokensEstimated || slices.ContainsFunc(r.Attempts, func(a record.Attempt) bool { return a.TokensEstimated })):
-		p.sayIf(true, "It cost about %s: the provider did not report all of its usage, so tokens are estimated.", Cost(r.CostUSD))
+		p.Say("It cost about %s: the provider did not report all of its usage, so tokens are estimated.", Cost(r.CostUSD))
 	case r.CostUSD.Valid:
-		p.sayIf(r.CostUSD.V > 0, "It cost %s.", Cost(r.CostUSD))
+		p.SayIf(r.CostUSD.V > 0, "It cost %s.", Cost(r.CostUSD))
 	case counted(&r.Usage):
-		p.sayIf(true, "Its price is unknown, which is not the same as free.")
+		p.Say("Its price is unknown, which is not the same as free.")
 	}
 }
 

@@ -41,3 +41,32 @@ func List(items []string, conjunction string) string {
 	}
 	return strings.Join(items, "")
 }
+
+// Few is [List] for the first few items, and counts the rest: "a, b and 5 more". It never says "1 more".
+func Few(items []string, few int, conjunction string) string {
+	if more := len(items) - few; more > 1 {
+		items = append(items[:few:few], Count(more)+" more")
+	}
+	return List(items, conjunction)
+}
+
+// Target returns "provider/model", or as much of it as is known: a log may name no provider.
+func Target(provider, model string) string {
+	if provider == "" || model == "" {
+		return provider + model
+	}
+	return provider + "/" + model
+}
+
+// Prose collects sentences.
+type Prose []string
+
+// Say adds a sentence.
+func (p *Prose) Say(format string, args ...any) { *p = append(*p, fmt.Sprintf(format, args...)) }
+
+// SayIf adds a sentence if it applies.
+func (p *Prose) SayIf(applies bool, format string, args ...any) {
+	if applies {
+		p.Say(format, args...)
+	}
+}

@@ -73,7 +73,8 @@ func (g *Group) Brief(absent string) []string {
 func written(format func(float64) string, absent string, values ...record.Opt[float64]) []string {
 	texts := make([]string, len(values))
 	for i, v := range values {
-		if texts[i] = absent; v.Valid {
+		texts[i] = absent
+		if v.Valid {
 			texts[i] = format(v.V)
 		}
 	}

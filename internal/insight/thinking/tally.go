@@ -19,7 +19,8 @@ type tally struct {
 }
 
 func (t *tally) add(c call) {
-	if t.queue.add(c.QueueMS, c.weight); !c.reasons {
+	t.queue.add(c.QueueMS, c.weight)
+	if !c.reasons {
 		return
 	}
 	t.requests += c.weight
@@ -116,7 +117,8 @@ func (l *loss) add(r *record.Result, weight float64) {
 	}
 	l.attempts += weight
 	l.tokens += weight * float64(tokens.V)
-	if l.costUSD += weight * r.CostUSD.V; !r.CostUSD.Valid {
+	l.costUSD += weight * r.CostUSD.V
+	if !r.CostUSD.Valid {
 		l.unpriced += weight
 	}
 }

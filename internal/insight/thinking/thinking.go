@@ -36,7 +36,7 @@ func Run(ctx context.Context, set *source.Set, zone *time.Location) (*Result, er
 			c.hour = clock.HourAt(r.At).Slot().Hour()
 		}
 		all.add(c)
-		figure.Entry(routes, rollup.Label(cmp.Or(r.Route, r.Target(), "no target")), maxRoutes, newBook).add(c)
+		figure.Entry(routes, rollup.Label(cmp.Or(r.Route, story.Target(r.Provider, r.Model), "no target")), maxRoutes, newBook).add(c)
 	})
 	result := &Result{Scope: set.Scope, Timezone: zone.String(), Group: all.group("All calls"), Routes: []*Group{}}
 	for _, name := range slices.Sorted(maps.Keys(routes)) {
@@ -78,7 +78,8 @@ type book struct {
 func newBook() *book { return &book{settings: map[setting]*tally{}, examples: map[string][]Example{}} }
 
 func (b *book) add(c call) {
-	if b.all.add(c); c.hour >= 0 {
+	b.all.add(c)
+	if c.hour >= 0 {
 		b.hours[c.hour].add(c)
 	}
 	if !c.reasons {
@@ -125,7 +126,8 @@ func (b *book) group(name string) *Group {
 		g.Settings = append(g.Settings, Setting{s.String(), b.settings[s].figures()})
 	}
 	for i, cause := range causes {
-		if cause.Loss = b.causes[i].loss(); cause.Attempts > 0 {
+		cause.Loss = b.causes[i].loss()
+		if cause.Attempts > 0 {
 			g.Causes = append(g.Causes, cause)
 		}
 	}

@@ -152,3 +152,17 @@ func TestRun_RoutesAreBounded(t *testing.T) {
 	r := run(t, calls(3*maxRoutes, func(r *record.Record) { r.Route = r.ID }))
 	equal(t, "routes, and the calls of the rest", [2]int64{int64(len(r.Routes)), r.Routes[0].Requests}, [2]int64{maxRoutes + 1, 2 * maxRoutes})
 }
+
+func TestRun_TellsApartTheModelsOfALogWithNoProvider(t *testing.T) {
+	logged := func(model string) edit {
+		return func(r *record.Record) { r.Source, r.Route, r.Provider, r.Model = record.Import, "", "", model }
+	}
+	all := slices.Concat(calls(2, logged("large")), calls(1, logged("small")))
+	r, err := Run(t.Context(), source.Of(slices.Values(all), store.Filter{}), kolkata)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.Routes) != 2 || r.Routes[0].Name != "large" || r.Routes[1].Name != "small" {
+		t.Errorf("got %d groups, of which the first is %q", len(r.Routes), r.Routes[0].Name)
+	}
+}

@@ -14,7 +14,7 @@ func Tokens(n float64) string { return story.Count(figure.Whole(n)) }
 
 // Cost writes what l cost, and never passes a part off as the whole.
 func (l Loss) Cost() string {
-	switch cost := story.Cost(record.Some(l.CostUSD)); {
+	switch cost := story.Dollars(l.CostUSD); {
 	case l.Unpriced == 0:
 		return cost
 	case l.Unpriced < l.Attempts:
@@ -51,12 +51,7 @@ func (s Spread) words(format func(float64) string, unit string) string {
 }
 
 func (g *Group) notes(uncounted int64) []string {
-	notes := []string{}
-	say := func(ok bool, format string, args ...any) {
-		if ok {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
+	notes := story.Prose{}
 	d := g.Deadlines
 	var others []string
 	for _, p := range []record.Punctuality{record.Missed, record.Failed, record.Refused, record.Shed} {
@@ -64,21 +59,21 @@ func (g *Group) notes(uncounted int64) []string {
 			others = append(others, story.Count(d[p])+" "+string(p))
 		}
 	}
-	say(others != nil, "The rest: %s.", story.List(others, "and"))
+	notes.SayIf(others != nil, "The rest: %s.", story.List(others, "and"))
 	if hour, ok := g.hardestHour(); ok {
-		say(true, "One hour stands out: at %s, %s were degraded or worse, against %s over the day.",
+		notes.Say("One hour stands out: at %s, %s were degraded or worse, against %s over the day.",
 			story.Clock(hour), story.Percent(1-g.Hours[hour].Deadlines.Share(record.Met).V), story.Percent(1-d.Share(record.Met).V))
 	}
-	say(g.ThinkingTokens.Samples > 0, "Thinking ran for %s.", g.ThinkingTokens.words(Tokens, " tokens"))
-	say(uncounted > 0, "The length of thinking was not reported for %s.", story.Plural(uncounted, "call"))
+	notes.SayIf(g.ThinkingTokens.Samples > 0, "Thinking ran for %s.", g.ThinkingTokens.words(Tokens, " tokens"))
+	notes.SayIf(uncounted > 0, "The length of thinking was not reported for %s.", story.Plural(uncounted, "call"))
 	if lost := g.Abandoned; lost.Attempts > 0 {
-		say(true, "Thinking was abandoned in %s: about %s%s.", story.Plural(lost.Attempts, "attempt"), lost, g.partOfCost(lost))
+		notes.Say("Thinking was abandoned in %s: about %s%s.", story.Plural(lost.Attempts, "attempt"), lost, g.partOfCost(lost))
 	}
-	say(g.NoAnswer.Attempts > 0, "In %s the whole output cap went on thinking: %s. A higher cap or a lower effort leaves room for an answer.",
+	notes.SayIf(g.NoAnswer.Attempts > 0, "In %s the whole output cap went on thinking: %s. A higher cap or a lower effort leaves room for an answer.",
 		story.Plural(g.NoAnswer.Attempts, "call"), g.NoAnswer)
-	say(g.QueueMS.P50.V > 0 || g.QueueMS.P95.V > 0, "Calls queued for %s.", g.QueueMS.words(story.Duration, ""))
-	say(g.Requests == 0, "This fills in once a reasoning model is called, or a route or a Hourgate-Deadline header sets a deadline.")
-	say(g.Requests > 0 && d.Judged() == 0, "No call was held to a deadline. With one on its route, or in a Hourgate-Deadline header, "+
+	notes.SayIf(g.QueueMS.P50.V > 0 || g.QueueMS.P95.V > 0, "Calls queued for %s.", g.QueueMS.words(story.Duration, ""))
+	notes.SayIf(g.Requests == 0, "This fills in once a reasoning model is called, or a route or a Hourgate-Deadline header sets a deadline.")
+	notes.SayIf(g.Requests > 0 && d.Judged() == 0, "No call was held to a deadline. With one on its route, or in a Hourgate-Deadline header, "+
 		"Hourgate fits the thinking to the time.")
 	return notes
 }

@@ -3,14 +3,13 @@ package usage
 import (
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/allowance"
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
 
@@ -36,7 +35,7 @@ func (l Limit) Cells(zone *time.Location) []string {
 		case "tokens":
 			return story.Plural(int64(v), "token")
 		}
-		return story.Cost(record.Some(v))
+		return story.Dollars(v)
 	}
 	return []string{amount(l.Amount) + " each " + l.Period, amount(l.Used), story.Percent(l.Used / l.Amount), l.Renews.In(zone).Format("Mon 2 Jan 15:04")}
 }
@@ -57,7 +56,7 @@ func (r *Result) AddLimits(ctx context.Context, db *store.Store, cfg *config.Con
 			l := Limit{Key: name, Setting: allowance.Measure(m).Setting(), Amount: limit.Amount, Period: limit.Per.String(), Renews: ends}
 			for _, sum := range sums {
 				if sum.Key == name && sum.Starts == starts.Unix() && sum.Ends == ends.Unix() {
-					l.Used = math.Round(allowance.UseOf(sum)[m]*1e9) / 1e9
+					l.Used = figure.Round(allowance.UseOf(sum)[m], 9)
 				}
 			}
 			r.Limits = append(r.Limits, l)

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
@@ -42,7 +42,7 @@ var Columns = []string{"Cost", "Calls", "Rejected", "Input tokens", "Cached", "O
 
 // Cells returns the figures in words.
 func (f Figures) Cells() []string {
-	cost := story.Cost(record.Some(f.CostUSD))
+	cost := story.Dollars(f.CostUSD)
 	if f.Unpriced > 0 && f.CostUSD == 0 {
 		cost = story.PriceUnknown
 	} else if f.Unpriced > 0 {
@@ -111,8 +111,8 @@ func (s *sums) add(r *record.Record, weight float64) {
 }
 
 func (s *sums) figures() Figures {
-	whole := func(v float64) int64 { return int64(math.Round(v)) }
-	return Figures{whole(s.requests), whole(s.rejected), whole(s.input), whole(s.cached), whole(s.output), math.Round(s.cost*1e9) / 1e9, whole(s.unpriced)}
+	whole := figure.Whole
+	return Figures{whole(s.requests), whole(s.rejected), whole(s.input), whole(s.cached), whole(s.output), figure.Round(s.cost, 9), whole(s.unpriced)}
 }
 
 func groupOf[K comparable](groups map[K]*sums, name, other K) *sums {
@@ -161,7 +161,7 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 	slices.SortFunc(r.Tags, func(a, b Tag) int {
 		return cmp.Or(dearer(a.Figures, b.Figures), cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.Value, b.Value))
 	})
-	r.word(o)
+	r.describe(o)
 	return r, nil
 }
 
@@ -169,12 +169,12 @@ func dearer(a, b Figures) int {
 	return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Requests, a.Requests))
 }
 
-func (r *Result) word(o Options) {
+func (r *Result) describe(o Options) {
 	calls := story.Plural(r.Requests, "call")
 	if o.Key != "" {
 		calls += fmt.Sprintf(" with key %q", o.Key)
 	}
-	switch cost := story.Cost(record.Some(r.CostUSD)); {
+	switch cost := story.Dollars(r.CostUSD); {
 	case r.Requests == 0:
 		r.Headline = "There are " + calls + " in this range."
 	case r.Unpriced > 0 && r.CostUSD == 0:

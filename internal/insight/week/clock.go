@@ -45,7 +45,8 @@ func (c *Clock) HourAt(t time.Time) Hour {
 		t = t.In(c.zone)
 		_, seconds := t.Zone()
 		from, until := t.ZoneBounds()
-		if *o = (offset{from.Unix(), until.Unix(), int64(seconds)}); until.IsZero() {
+		*o = (offset{from.Unix(), until.Unix(), int64(seconds)})
+		if until.IsZero() {
 			o.until = math.MaxInt64
 		}
 	}

@@ -16,11 +16,31 @@ type Scale struct{ Fast, Slow float64 }
 // least keeps logarithms finite. Nothing below it is worth telling apart.
 const least = 0.01
 
-// NewScale fits a scale to values of m, of which there is at least one. It leaves
-// out the outer 2% at each end, so that one incident does not pale the week, and
-// spans at least a factor of two, so that a flat week looks flat.
-func NewScale(m record.Metric, values []float64) Scale {
-	values = slices.Sorted(slices.Values(values))
+// Scale fits a scale to percentile p of m in the week's cells, and reports whether any has a value.
+// It leaves out those that are thin, unless the rest are too few to stand for the week.
+func (g *Grid) Scale(m record.Metric, p Percentile) (Scale, bool) {
+	var solid, all []float64
+	for i := range g.Week {
+		if v, ok := g.Week[i].Value(m, p).Get(); ok {
+			all = append(all, v)
+			if !g.Week[i].Thin(m, p) {
+				solid = append(solid, v)
+			}
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return Scale{}, false
+	case 2*len(solid) < len(all):
+		return fit(m, all), true
+	}
+	return fit(m, solid), true
+}
+
+// fit leaves out the outer 2% at each end, so that one incident does not pale the
+// week, and spans at least a factor of two, so that a flat week looks flat.
+func fit(m record.Metric, values []float64) Scale {
+	slices.Sort(values)
 	trim := len(values) / 50
 	low, high := max(values[trim], least), max(values[len(values)-1-trim], least)
 	if m == record.TokensPerS {

@@ -1,8 +1,7 @@
 package week
 
 import (
-	"math"
-
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -43,6 +42,14 @@ type Rates struct {
 	P99 record.Opt[float64] `json:"p99"`
 }
 
+// Percentiles returns the median, and the value that 95% of calls did no worse than.
+func (s *Summary) Percentiles() (median, slow record.Opt[float64]) {
+	if s.Rates != nil {
+		return s.P50, s.P5
+	}
+	return s.P50MS, s.P95MS
+}
+
 // Series summarizes metric m in every cell.
 func (g *Grid) Series(m record.Metric) *Series {
 	s := &Series{Metric: m, Summary: g.Total.Summary(m)}
@@ -65,9 +72,7 @@ func (c *Cell) Summary(m record.Metric) Summary {
 		if c.Thin(m, p) {
 			s.Thin = append(s.Thin, p.String())
 		}
-		v := c.Value(m, p)
-		v.V = math.Round(v.V*1000) / 1000 // further digits are only the sketch's
-		return v
+		return figure.Rounded(c.Value(m, p), 3) // further digits are only the sketch's
 	}
 	if m == record.TokensPerS {
 		s.Rates = &Rates{at(1), at(5), at(P50), at(P95), at(P99)}

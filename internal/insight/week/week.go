@@ -39,6 +39,9 @@ func (s Slot) Hour() int { return int(s) % Hours }
 // String returns the slot's start, such as "Mon 09:00".
 func (s Slot) String() string { return fmt.Sprintf("%.3s %02d:00", s.Weekday(), s.Hour()) }
 
+// IsWeekend reports whether a day is Saturday or Sunday.
+func IsWeekend(day time.Weekday) bool { return day == time.Saturday || day == time.Sunday }
+
 // A Grid is any number of weeks laid over each other. Every call is in exactly
 // one cell of Week, one of Hours, and Total.
 type Grid struct {

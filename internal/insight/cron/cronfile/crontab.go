@@ -23,7 +23,8 @@ func (p *parser) readCrontab(text string) {
 			continue
 		}
 		if m := setting.FindStringSubmatch(line); m != nil {
-			if set[m[1]] = true; m[1] == "CRON_TZ" {
+			set[m[1]] = true
+			if m[1] == "CRON_TZ" {
 				zone = p.zone(number, m[1], strings.Trim(m[2], `"'`))
 			}
 			continue

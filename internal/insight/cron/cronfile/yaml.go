@@ -118,7 +118,8 @@ func (p *parser) readCronJob(line int, o *object) {
 	}
 	faults := len(p.faults)
 	p.decode(&o.Metadata, &metadata)
-	if p.decode(&o.Spec, &spec); len(p.faults) > faults {
+	p.decode(&o.Spec, &spec)
+	if len(p.faults) > faults {
 		return
 	}
 	e := Entry{

@@ -2,8 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/record"
 )
 
 func badUsage(cmd *cobra.Command, err error) error {
@@ -43,5 +47,25 @@ func refuseUnknownTopics(root *cobra.Command) {
 		case "completion": // only a command that can run has its arguments checked
 			cmd.Args, cmd.RunE = atMost(0), func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
+	}
+}
+
+// optional reads a flag if it was given, and adds to errs if it is not what is wanted.
+func optional[T any](cmd *cobra.Command, errs *[]error, name, want string, parse func(string) (T, bool)) record.Opt[T] {
+	flag := cmd.Flag(name)
+	if !flag.Changed {
+		return record.Opt[T]{}
+	}
+	v, ok := parse(flag.Value.String())
+	if !ok {
+		*errs = append(*errs, fmt.Errorf("--%s %q: want %s", name, flag.Value, want))
+	}
+	return record.Some(v)
+}
+
+func durationBetween(least, most time.Duration) func(string) (time.Duration, bool) {
+	return func(text string) (time.Duration, bool) {
+		d, err := config.ParseDuration(text)
+		return d, err == nil && d >= least && d <= most
 	}
 }
