@@ -57,9 +57,7 @@ func usageText(r *usage.Result, zone *time.Location) string {
 	var rows [][]string
 	row := func(name string, cells []string) { rows = append(rows, append([]string{printable(name)}, cells...)) }
 	flush := func(first string, columns []string) {
-		if head := strings.Split(strings.ToUpper(first+","+strings.Join(columns, ",")), ","); rows != nil {
-			text.WriteString("\n" + table(append([][]string{head}, rows...)))
-		}
+		text.WriteString(tableUnder(append([]string{first}, columns...), rows))
 		rows = nil
 	}
 	for _, k := range r.Keys {
@@ -69,8 +67,9 @@ func usageText(r *usage.Result, zone *time.Location) string {
 	for _, t := range r.Tags[:min(len(r.Tags), listedTags)] {
 		row(t.Name(), t.Cells())
 	}
-	if flush("Tag", usage.Columns); len(r.Tags) > listedTags {
-		text.WriteString(faint.Render("These are the dearest of "+story.Count(int64(len(r.Tags)))+"; --json has them all.") + "\n")
+	flush("Tag", usage.Columns)
+	if len(r.Tags) > listedTags {
+		text.WriteString(faint.Render("These are the dearest of "+story.Count(len(r.Tags))+"; --json has them all.") + "\n")
 	}
 	for _, l := range r.Limits {
 		row(l.Key, l.Cells(zone))
