@@ -24,7 +24,8 @@ func (f *fitting) translate() (Plan, error) {
 		c.tidyTurns, c.pairResults, c.placeSystem, c.fitContext, c.fitThoughts, c.nameCalls, c.fitTools, c.fitFormat,
 		c.fitCap, c.fitThinking, c.fitChoice, c.fitPrefill, c.fitSampling, c.fitExtras, c.fitMarks, c.fitResults,
 	} {
-		if step(); c.Unfit != nil {
+		step()
+		if c.Unfit != nil {
 			return Plan{}, c.Unfit
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/config"
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
@@ -19,16 +18,11 @@ const (
 	mostBytesPerToken = 6
 )
 
-var countShapes = map[record.Dialect]string{
-	record.Messages:  `{"input_tokens":%d}`,
-	record.Responses: `{"object":"response.input_tokens","input_tokens":%d}`,
-	record.Gemini:    `{"totalTokens":%d}`,
-}
-
 // Answer returns Hourgate's own reply to a request that runs no model and that no
 // target can take, such as a count of tokens, or nil.
 func (*Translator) Answer(src *Source) []byte {
-	if src.Operation != "" || countShapes[src.Dialect] == "" {
+	format := dialects.API(src.Dialect).TokenCount
+	if src.Operation != "" || format == "" {
 		return nil
 	}
 	r := dialects.ReadRequest(src.Request)
@@ -41,7 +35,7 @@ func (*Translator) Answer(src *Source) []byte {
 			tokens += tokensPerMedia
 		}
 	}
-	return fmt.Appendf(nil, countShapes[src.Dialect], tokens)
+	return fmt.Appendf(nil, format, tokens)
 }
 
 func textBytes(r *neutral.Request) int64 {

@@ -48,7 +48,8 @@ func (t *Translator) Dial(src *Source, to config.Target, plan *Plan) *Dial {
 	k := &d.knobs
 	d.CanStop = rules.Known() && (k.Switch != "" || slices.Contains(k.Efforts, catalog.NoEffort)) ||
 		f.dialect == record.Messages && d.asked.Budget > 0
-	if d.findBudget(); d.MaxBudget == 0 {
+	d.findBudget()
+	if d.MaxBudget == 0 {
 		d.findEfforts()
 	}
 	return d
@@ -119,17 +120,20 @@ func (d *Dial) findBudget() {
 	displaces := false // the budget takes the place of an effort
 	switch d.request.Dialect {
 	case record.Chat:
-		if displaces = rules.Maker == "qwen"; d.budgetAt == "" {
+		displaces = rules.Maker == "qwen"
+		if d.budgetAt == "" {
 			return
 		}
 	case record.Responses:
 		return
 	case record.Messages:
-		if displaces = true; asked.Budget == 0 && (!rules.Thinking.TakesBudget() || d.forbidsBudget()) {
+		displaces = true
+		if asked.Budget == 0 && (!rules.Thinking.TakesBudget() || d.forbidsBudget()) {
 			return
 		}
 	case record.Gemini:
-		if displaces = true; asked.Budget == 0 && !rules.KeepsBudget() {
+		displaces = true
+		if asked.Budget == 0 && !rules.KeepsBudget() {
 			return
 		}
 	}

@@ -103,7 +103,8 @@ func setGemini(config *patch, to catalog.Setting) {
 		return
 	}
 	config.set("thinkingLevel", nil)
-	if config.set("thinkingBudget", neutral.Encode(to.Budget)); to.Off {
+	config.set("thinkingBudget", neutral.Encode(to.Budget))
+	if to.Off {
 		config.set("includeThoughts", nil) // which is refused without thinking
 	}
 }

@@ -118,7 +118,8 @@ func (c *conversion) closeSchema(t traits) {
 	if !t.unclosed && !unbind {
 		return
 	}
-	if c.DropIf(unbind, "output schema's bounds"); t.unclosed {
+	c.DropIf(unbind, "output schema's bounds")
+	if t.unclosed {
 		c.Change("output schema", "closed to other properties")
 	}
 	c.Format.Schema = neutral.RewriteSchema(c.Format.Schema, func(n neutral.Node) neutral.Node {
@@ -135,7 +136,8 @@ func (c *conversion) closeSchema(t traits) {
 // answerByTool gets structured output from a model that has it only as a tool's arguments.
 func (c *conversion) answerByTool() {
 	f := c.Format
-	if c.Format = nil; f.Schema == nil {
+	c.Format = nil
+	if f.Schema == nil {
 		f.Schema = json.RawMessage(`{"type":"object","additionalProperties":true}`)
 	}
 	if c.to.ForcedTools == catalog.Never || !neutral.NodeOf(gjson.ParseBytes(f.Schema)).IsObject() {

@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
-
-// anthropicVersion is the version that the Messages writer speaks: the later has no sampling.
-const anthropicVersion = "2023-06-01"
 
 // dialectHeaders start the names that mean something only to the client's own API.
 var dialectHeaders = []string{
@@ -35,7 +34,8 @@ func (c *conversion) header() http.Header {
 		c.DropIf(client.Get(name) != "", "header "+strings.ToLower(name))
 	}
 	h.Set("Content-Type", "application/json")
-	if h.Set("Accept", "application/json"); c.Stream {
+	h.Set("Accept", "application/json")
+	if c.Stream {
 		h.Set("Accept", "text/event-stream")
 	}
 	_, bearer, _ := strings.Cut(client.Get("Authorization"), " ")
@@ -54,7 +54,7 @@ func (c *conversion) header() http.Header {
 	}
 	switch c.dialect {
 	case record.Messages:
-		h.Set("Anthropic-Version", anthropicVersion)
+		h.Set("Anthropic-Version", wire.AnthropicVersion)
 	case record.Chat, record.Responses:
 		for _, name := range []string{"Openai-Organization", "Openai-Project"} {
 			if client[name] != nil {
@@ -70,8 +70,8 @@ func (c *conversion) query() string {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		c.DropIf(name != "alt" && name != "beta", "query "+neutral.Word(name))
 	}
-	if c.dialect == record.Gemini && c.Stream {
-		return "alt=sse"
+	if c.Stream {
+		return dialects.API(c.dialect).StreamQuery
 	}
 	return ""
 }

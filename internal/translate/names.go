@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
@@ -52,21 +51,18 @@ func (ids *callIDs) accepts(id string) bool {
 		return false
 	case ids.to.Kind == "mistral":
 		return len(id) == mistralID && !strings.ContainsFunc(id, func(r rune) bool { return !isAlphanumeric(r) })
-	case ids.dialect == record.Chat:
-		return len(id) <= 40
-	case ids.dialect == record.Responses:
-		return len(id) <= 64
 	}
-	return ids.dialect == record.Gemini || plain(id) == id
+	terms := ids.terms()
+	return (terms.MaxCallID == 0 || len(id) <= terms.MaxCallID) && (!terms.PlainCallIDs || plain(id) == id)
 }
 
-// call returns the ID for a call. Only Messages refuses one that has been used.
+// call returns the ID for a call. One that has been used stays, unless the dialect refuses that.
 func (ids *callIDs) call(id string) string {
 	if ids.given == nil { // most conversations have no call
 		ids.given, ids.uses, ids.open = map[string]bool{}, map[string]int{}, map[string][]string{}
 	}
 	mapped := id
-	for !ids.accepts(mapped) || ids.given[mapped] && (ids.dialect == record.Messages || mapped != id) {
+	for !ids.accepts(mapped) || ids.given[mapped] && (ids.terms().UniqueCallIDs || mapped != id) {
 		ids.uses[id]++
 		if seed := strconv.Itoa(ids.uses[id]) + " " + id; ids.to.Kind == "mistral" {
 			mapped = digest(seed, mistralID)
@@ -111,7 +107,7 @@ func (c *conversion) toolName(t neutral.ToolName, taken map[string]bool) string 
 		name = strings.TrimSuffix(t.Namespace, "__") + "__" + name
 	}
 	safe := plain(name)
-	if safe == "" || c.dialect == record.Gemini && (safe[0] == '-' || '0' <= safe[0] && safe[0] <= '9') {
+	if safe == "" || c.terms().ToolsStartWithLetter && (safe[0] == '-' || '0' <= safe[0] && safe[0] <= '9') {
 		safe = "_" + safe
 	}
 	if safe == name && len(name) <= longest && (t.Namespace == "" || !taken[name]) {

@@ -120,10 +120,12 @@ func (p *patch) each(name string, change func(*patch)) (left int) {
 		if change(&item); edited == nil && (item.changed || item.removed) {
 			edited = joinItems(p.texts.Skim(list[:end]), len(list))
 		}
-		if end = s.Pos(); item.removed {
+		end = s.Pos()
+		if item.removed {
 			continue
 		}
-		if left++; edited != nil {
+		left++
+		if edited != nil {
 			edited = appendItem(edited, item.raw)
 		}
 	}

@@ -12,14 +12,12 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
-// Messages needs an output cap. These stand in for none: one that every current
+// Where a dialect needs an output cap, these stand in for none: one that every current
 // model takes, and for a known model the most that leaves its prompt room.
 const (
 	usualCap   = 8192
 	highestCap = 32000
 )
-
-const lowestResponsesCap = 16
 
 func (c *conversion) fitCap() {
 	switch tokens, given := c.MaxTokens.Get(); {
@@ -27,7 +25,7 @@ func (c *conversion) fitCap() {
 		c.Refuse("an output cap of %d does not translate", tokens)
 	case given:
 		c.MaxTokens.V = c.capFor(tokens, &c.Notes)
-	case c.dialect == record.Messages:
+	case c.terms().NeedsCap:
 		c.MaxTokens.V = min(cmp.Or(c.to.MaxOutput, usualCap), highestCap)
 		c.Change("output cap", fmt.Sprintf("set to %d", c.MaxTokens.V))
 	}
@@ -35,13 +33,13 @@ func (c *conversion) fitCap() {
 
 // capFor returns the output cap nearest to the client's that the target takes.
 func (f *fitting) capFor(tokens int64, notes *neutral.Notes) int64 {
-	switch {
+	switch least := f.terms().LeastCap; {
 	case f.to.MaxOutput > 0 && tokens > f.to.MaxOutput:
 		notes.Change("output cap", fmt.Sprintf("lowered to %d", f.to.MaxOutput))
 		return f.to.MaxOutput
-	case f.dialect == record.Responses && f.src.Dialect != record.Responses && tokens < lowestResponsesCap:
-		notes.Change("output cap", fmt.Sprintf("raised to %d", lowestResponsesCap))
-		return lowestResponsesCap
+	case f.dialect != f.src.Dialect && tokens < least:
+		notes.Change("output cap", fmt.Sprintf("raised to %d", least))
+		return least
 	}
 	return tokens
 }
@@ -52,9 +50,8 @@ func (f *fitting) samples(t neutral.Thinking) bool {
 }
 
 func (c *conversion) fitSampling() {
-	s, samples := &c.Sampling, c.samples(c.Thinking)
-	openAI, messages := c.dialect == record.Chat || c.dialect == record.Responses, c.dialect == record.Messages
-	penalises := !messages && c.dialect != record.Responses && !c.to.NoPenalties
+	s, terms, samples := &c.Sampling, c.terms(), c.samples(c.Thinking)
+	penalises := terms.Penalties && !c.to.NoPenalties
 	for _, knob := range []struct {
 		name, usual string
 		value       *json.Number
@@ -62,8 +59,8 @@ func (c *conversion) fitSampling() {
 	}{
 		{"temperature", "1", &s.Temperature, samples},
 		{"top_p", "1", &s.TopP, samples && (!c.to.OneSampler || s.Temperature == "")},
-		{"top_k", "", &s.TopK, samples && !openAI},
-		{"seed", "", &s.Seed, !messages && c.dialect != record.Responses && c.to.Kind != "mistral"},
+		{"top_k", "", &s.TopK, samples && terms.TopK},
+		{"seed", "", &s.Seed, terms.Seed && c.to.Kind != "mistral"},
 		{"frequency_penalty", "0", &s.FrequencyPenalty, penalises},
 		{"presence_penalty", "0", &s.PresencePenalty, penalises},
 	} {
@@ -72,9 +69,9 @@ func (c *conversion) fitSampling() {
 			*knob.value = ""
 		}
 	}
-	if heat, _ := s.Temperature.Float64(); messages && heat > 1 {
-		s.Temperature = "1"
-		c.Change("temperature", "lowered to 1")
+	if heat, _ := s.Temperature.Float64(); terms.MaxTemperature > 0 && heat > terms.MaxTemperature {
+		s.Temperature = json.Number(fmt.Sprint(terms.MaxTemperature))
+		c.Change("temperature", "lowered to "+string(s.Temperature))
 	}
 	s.TopK = json.Number(strings.TrimSuffix(string(s.TopK), ".0")) // Gemini's is a float
 	c.fitStops()
@@ -82,14 +79,13 @@ func (c *conversion) fitSampling() {
 
 func (c *conversion) fitStops() {
 	given := len(c.Stops)
-	c.Stops = slices.DeleteFunc(c.Stops, func(stop string) bool {
-		return stop == "" || c.dialect == record.Messages && strings.TrimSpace(stop) == ""
-	})
-	most := map[record.Dialect]int{record.Chat: 4, record.Gemini: 5, record.Messages: given}[c.dialect]
+	c.Stops = slices.DeleteFunc(c.Stops, c.isBlank)
+	most := c.terms().MaxStops
 	if c.dialect == record.Chat && c.to.Maker == "openai" && c.to.NoPenalties {
 		most = 0
 	}
-	switch c.Stops = c.Stops[:min(len(c.Stops), most)]; len(c.Stops) {
+	c.Stops = c.Stops[:min(len(c.Stops), most)]
+	switch len(c.Stops) {
 	case given:
 	case 0:
 		c.Drop("stop strings")

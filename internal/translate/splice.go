@@ -81,7 +81,8 @@ func (s *splicer) holds(what string) {
 		home = s.src.Origin(id)
 	}
 	if i := slices.IndexFunc(s.src.Peers, func(t config.Target) bool { return s.takes(t, s.dialect) }); home == "" && i >= 0 {
-		if home = s.src.Peers[i].Provider; what == "cachedContent" && s.src.Peers[i] != s.target {
+		home = s.src.Peers[i].Provider
+		if what == "cachedContent" && s.src.Peers[i] != s.target {
 			s.Refuse("%s belongs to %s", what, s.src.Peers[i])
 		}
 	}

@@ -57,7 +57,7 @@ func (s *splicer) chatReasoning(m *patch) {
 		foreign = s.isForeign(detail.text("signature")+detail.text("data")) || foreign
 	})
 	if m.has("reasoning_content") && !foreign {
-		foreign = s.to.Kind == "groq" || s.to.Kind == "mistral" || s.madeElsewhere(m.get("tool_calls").Get("0.id").Str)
+		foreign = s.refusesReasoning() || s.madeElsewhere(m.get("tool_calls").Get("0.id").Str)
 	}
 	if foreign {
 		m.set("reasoning_details", nil)
@@ -126,7 +126,8 @@ func (s *splicer) messagesTurns() {
 		first, results := "", false
 		m.removed = m.each("content", func(block *patch) {
 			kind := s.messagesBlock(block)
-			if results = results || kind == "tool_result"; first == "" && !block.removed {
+			results = results || kind == "tool_result"
+			if first == "" && !block.removed {
 				first = kind
 			}
 		}) == 0 && m.changed
@@ -149,7 +150,8 @@ func (s *splicer) messagesTurns() {
 }
 
 func (s *splicer) messagesBlock(block *patch) (kind string) {
-	switch kind = block.text("type"); kind {
+	kind = block.text("type")
+	switch kind {
 	case "thinking", "redacted_thinking":
 		signature := block.text("signature") + block.text("data")
 		if block.removed = s.isForeign(signature) || signature == "" && (s.to.Maker == "anthropic" || s.lesson.noThoughts); block.removed {

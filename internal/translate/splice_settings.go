@@ -93,7 +93,8 @@ func (s *splicer) effort(p *patch, name string) neutral.Thinking {
 	got := want
 	if rules := &s.to.Thinking; given != "" && s.to.Kind != "openrouter" && (s.to.Maker != "" || len(rules.Efforts) > 0) {
 		k := s.knobs()
-		if got.Effort = k.Nearest(given); rules.Default == catalog.Unable || !slices.Contains(catalog.Efforts, given) {
+		got.Effort = k.Nearest(given)
+		if rules.Default == catalog.Unable || !slices.Contains(catalog.Efforts, given) {
 			got.Effort = ""
 		}
 	}
@@ -141,7 +142,8 @@ func (s *splicer) chatSettings() neutral.Thinking {
 		s.remove("store", "user", "seed")
 	}
 	if s.to.NoPenalties && s.to.Kind != "openrouter" {
-		if s.remove("frequency_penalty", "presence_penalty"); s.to.IsOpenAI() {
+		s.remove("frequency_penalty", "presence_penalty")
+		if s.to.IsOpenAI() {
 			s.remove("logit_bias", "stop")
 		}
 	}
@@ -216,7 +218,8 @@ func (s *splicer) messagesSettings() neutral.Thinking {
 	}
 	if got.Effort != want.Effort {
 		s.body.within("output_config", func(p *patch) {
-			if p.setText("effort", got.Effort); got.Effort == "" {
+			p.setText("effort", got.Effort)
+			if got.Effort == "" {
 				p.set("effort", nil)
 			}
 		})
@@ -243,7 +246,8 @@ func geminiThinking(config *patch) neutral.Thinking {
 }
 
 func (s *splicer) geminiSettings(config *patch) {
-	if s.lowerCap(config, "maxOutputTokens"); s.to.NoPenalties {
+	s.lowerCap(config, "maxOutputTokens")
+	if s.to.NoPenalties {
 		s.removeFrom(config, "frequencyPenalty", "presencePenalty")
 	}
 	want := geminiThinking(config)

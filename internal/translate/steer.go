@@ -22,7 +22,8 @@ func (f *fitting) knobs() catalog.Thinking {
 	}
 	switch f.dialect {
 	case record.Messages:
-		if k.Efforts, k.MinBudget = without("none", "minimal"), max(k.MinBudget, lowestMessagesBudget); f.to.Maker != "anthropic" {
+		k.Efforts, k.MinBudget = without("none", "minimal"), max(k.MinBudget, lowestMessagesBudget)
+		if f.to.Maker != "anthropic" {
 			k.Switch = catalog.Disabled
 		}
 		if !k.Adaptive {
@@ -34,7 +35,8 @@ func (f *fitting) knobs() catalog.Thinking {
 		}
 	default:
 		if len(k.Efforts) == 0 && (k.BudgetField == "" || f.dialect == record.Responses) && (k.Switch == "" || k.Switch == catalog.ZeroBudget) {
-			if k.Efforts = common; k.Switch == catalog.ZeroBudget {
+			k.Efforts = common
+			if k.Switch == catalog.ZeroBudget {
 				k.Efforts = append(k.Efforts, "none")
 			}
 		}
@@ -81,7 +83,8 @@ func (f *fitting) steer(want neutral.Thinking, limit int64) (got neutral.Thinkin
 		if limit > 0 && (want.Budget == 0 || budget >= limit) {
 			budget = min(budget, limit/2) // the cap includes thinking, and is never raised for it
 		}
-		if got.On, got.Budget = true, min(max(budget, k.MinBudget, 1), k.MaxBudget); f.dialect != record.Messages {
+		got.On, got.Budget = true, min(max(budget, k.MinBudget, 1), k.MaxBudget)
+		if f.dialect != record.Messages {
 			got.Effort = ""
 		} else if got.Budget >= limit && limit > 0 {
 			got.Budget, got.On, got.Show = 0, k.Adaptive, got.Show && k.Adaptive
@@ -99,7 +102,8 @@ func (f *fitting) steerOff(want neutral.Thinking, k *catalog.Thinking) (got neut
 	case slices.Contains(k.Efforts, "none"):
 		got.Effort = "none"
 	case k.Switch != "":
-		if got.Off = true; f.dialect == record.Messages && want.Effort != "" {
+		got.Off = true
+		if f.dialect == record.Messages && want.Effort != "" {
 			got.Effort = k.Nearest(want.Effort)
 			if k.OffUpTo != "" && slices.Index(catalog.Efforts, got.Effort) > slices.Index(catalog.Efforts, k.OffUpTo) {
 				got.Effort = k.OffUpTo

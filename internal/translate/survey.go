@@ -27,10 +27,11 @@ func Survey(cfg *config.Config, r *wire.Request, route config.Route) (verdicts [
 		v := Verdict{Target: target.String(), Fallback: slices.Contains(route.Fallbacks, target), DegradeTo: target == route.DegradeTo, Edits: []string{}}
 		if plan, err := t.Fit(src, target); err != nil {
 			v.Reason = err.Error()
-		} else if v.Fit, v.Dialect = true, plan.Dialect; plan.Reply != nil {
-			v.Edits = plan.Edits[1:] // the first only names the dialects
 		} else {
-			v.Edits = append(v.Edits, plan.Edits...)
+			v.Fit, v.Dialect, v.Edits = true, plan.Dialect, append(v.Edits, plan.Edits...)
+			if plan.Reply != nil {
+				v.Edits = v.Edits[1:] // the first only names the dialects
+			}
 		}
 		verdicts = append(verdicts, v)
 	}

@@ -33,6 +33,9 @@ func (f *fitting) wantsReasoning() bool {
 	return f.dialect == record.Chat && f.to.Thinking.Returns == catalog.ReturnsText
 }
 
+// refusesReasoning reports whether the server takes no reasoning_content at all.
+func (f *fitting) refusesReasoning() bool { return f.to.Kind == "groq" || f.to.Kind == "mistral" }
+
 // fitThoughts gives the target its own thinking back, and no one else's.
 func (c *conversion) fitThoughts() {
 	if i := slices.IndexFunc(c.Turns, func(t neutral.Turn) bool { return t.Role == neutral.UserRole }); i >= 0 {
@@ -84,7 +87,7 @@ func (c *conversion) reads(t *neutral.Thought) bool {
 	case t.Issuer != c.issuer, t.Dialect != c.dialect && (t.Signature == "" || !c.signsCalls()):
 		return false
 	case t.Signature == "":
-		return t.Text != "" && (c.dialect == record.Chat && c.to.Kind != "groq" && c.to.Kind != "mistral" ||
+		return t.Text != "" && (c.dialect == record.Chat && !c.refusesReasoning() ||
 			c.dialect == record.Messages && c.to.Maker != "anthropic")
 	}
 	return !c.withholds(t.Signature)

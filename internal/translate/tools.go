@@ -37,7 +37,8 @@ func (c *conversion) fitTools() {
 	for i := range c.Tools {
 		t := &c.Tools[i]
 		alias := neutral.Alias{Name: t.Name, Namespace: t.Namespace, Custom: t.Custom}
-		if rename(&t.ToolName); t.Name != alias.Name {
+		rename(&t.ToolName)
+		if t.Name != alias.Name {
 			c.Change("tool names", "replaced")
 		}
 		if t.Name != alias.Name || t.Custom {
@@ -85,7 +86,8 @@ func (c *conversion) narrowTools() {
 		allowed[name] = true
 	}
 	chosen := slices.DeleteFunc(slices.Clone(c.Tools), func(t neutral.Tool) bool { return !allowed[t.ToolName] })
-	switch choice.Only = nil; {
+	choice.Only = nil
+	switch {
 	case len(chosen) == 0 && choice.Mode == neutral.Required:
 		c.Refuse("it forces a tool that is hosted or not defined")
 	case len(chosen) == 1 && choice.Mode == neutral.Required:
@@ -99,7 +101,8 @@ func (c *conversion) narrowTools() {
 func (c *conversion) fitSchema(t *neutral.Tool) {
 	if t.Custom {
 		c.Change("custom tools", "sent as functions")
-		if t.Schema = customSchema; t.Grammar != "" {
+		t.Schema = customSchema
+		if t.Grammar != "" {
 			c.Change("custom tools' grammars", "described, not enforced")
 			t.Description += "\n\nThe input must follow this grammar:\n" + t.Grammar
 		}
@@ -137,7 +140,8 @@ func spellOut(schema json.RawMessage) json.RawMessage {
 		if top && !n.Get("properties").Exists() {
 			n = n.With("properties", "{}")
 		}
-		if top = false; n.HasType("array") && !n.Get("items").Exists() {
+		top = false
+		if n.HasType("array") && !n.Get("items").Exists() {
 			n = n.With("items", "{}")
 		}
 		return n

@@ -77,6 +77,9 @@ func (t *Translator) begin(src *Source, to config.Target) *fitting {
 	return f
 }
 
+// terms returns those of the dialect that is being tried.
+func (f *fitting) terms() *neutral.Terms { return &dialects.API(f.dialect).Terms }
+
 // Fit plans src for a target. Its error, which quotes nothing of the prompt, says
 // why the target cannot serve src correctly.
 func (t *Translator) Fit(src *Source, to config.Target) (Plan, error) {

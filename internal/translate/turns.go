@@ -33,11 +33,16 @@ func (c *conversion) tidyTurns() {
 	c.rebuild(func(turn neutral.Turn) { c.Add(turn.Role, c.tidy(turn.Role, turn.Parts)...) })
 }
 
+// isBlank reports whether the target would take a text for none.
+func (c *conversion) isBlank(text string) bool {
+	return text == "" || c.terms().RefusesBlank && strings.TrimSpace(text) == ""
+}
+
 func (c *conversion) tidy(role neutral.Role, parts []neutral.Part) []neutral.Part {
 	kept := parts[:0]
 	for _, p := range parts {
 		switch {
-		case p.Kind == neutral.TextPart && (p.Text == "" || c.dialect == record.Messages && strings.TrimSpace(p.Text) == ""):
+		case p.Kind == neutral.TextPart && c.isBlank(p.Text):
 			if len(kept) > 0 && p.Mark != nil {
 				kept[len(kept)-1].Mark = p.Mark
 			}
@@ -79,10 +84,11 @@ func (c *conversion) pairResults() {
 	}
 	i := -1
 	c.rebuild(func(turn neutral.Turn) {
-		if i++; turn.Role != neutral.ResultsRole {
+		i++
+		if turn.Role != neutral.ResultsRole {
 			c.Add(turn.Role, turn.Parts...)
 		}
-		if c.dialect == record.Gemini && results[i] != nil { // which pairs them by their order
+		if c.terms().ResultsByOrder && results[i] != nil {
 			sorted := make([]neutral.Part, len(turn.Parts))
 			for j, at := range order[i] {
 				sorted[at] = results[i][j]
@@ -98,7 +104,8 @@ func (c *conversion) pairResults() {
 func (c *conversion) placeSystem() {
 	turns, i := c.Turns, -1
 	c.rebuild(func(turn neutral.Turn) {
-		switch i++; {
+		i++
+		switch {
 		case turn.Role != neutral.SystemRole || i == 0:
 		case len(c.Turns) == 1 && c.Turns[0].Role == neutral.SystemRole:
 			c.Turns[0].Parts = append(c.Turns[0].Parts, turn.Parts...)
@@ -112,7 +119,7 @@ func (c *conversion) placeSystem() {
 		}
 		c.Add(turn.Role, turn.Parts...)
 	})
-	if len(c.Turns) == 1 && c.Turns[0].Role == neutral.SystemRole && (c.dialect == record.Messages || c.dialect == record.Gemini) {
+	if len(c.Turns) == 1 && c.Turns[0].Role == neutral.SystemRole && c.terms().NeedsUserTurn {
 		c.Change("system message", "sent as the user's, as there is no other")
 		c.Turns[0].Role = neutral.UserRole
 	}
@@ -158,11 +165,11 @@ func (c *conversion) fitResults() {
 		var moved []neutral.Part
 		for i := range turn.Parts {
 			p := &turn.Parts[i]
-			if p.IsError && (c.dialect == record.Chat || c.dialect == record.Responses) {
+			if p.IsError && !c.terms().ResultErrors {
 				c.Change("is_error", "said in the result's text")
 				p.Content = slices.Insert(p.Content, 0, neutral.Part{Text: "The tool call failed."})
 			}
-			if c.dialect == record.Messages || c.dialect == record.Responses || !slices.ContainsFunc(p.Content, is(neutral.MediaPart)) {
+			if c.terms().ResultMedia || !slices.ContainsFunc(p.Content, is(neutral.MediaPart)) {
 				continue
 			}
 			c.Change("media in a tool result", "moved to a user message")

@@ -2,6 +2,9 @@
 package dialects
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
@@ -9,39 +12,47 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/chat"
 	"github.com/hourgate/hourgate/internal/wire/gemini"
 	"github.com/hourgate/hourgate/internal/wire/messages"
+	"github.com/hourgate/hourgate/internal/wire/neutral"
 	"github.com/hourgate/hourgate/internal/wire/responses"
 )
 
-// For returns the code for a dialect.
-func For(d record.Dialect) wire.Dialect {
-	switch d {
-	case record.Responses:
-		return responses.Dialect{}
-	case record.Messages:
-		return messages.Dialect{}
-	case record.Gemini:
-		return gemini.Dialect{}
+// all is where a dialect is registered.
+var all = []*neutral.API{&chat.API, &responses.API, &messages.API, &gemini.API}
+
+// API returns the description of a dialect. A request that names none is taken for Chat.
+func API(d record.Dialect) *neutral.API {
+	for _, api := range all {
+		if api.Name == d {
+			return api
+		}
 	}
-	return chat.Dialect{}
+	return &chat.API
 }
 
-const geminiStream = ":streamGenerateContent"
+// For returns the code that relays a dialect.
+func For(d record.Dialect) wire.Dialect { return API(d).Code }
+
+// Generator returns the endpoint at which a dialect continues a conversation.
+func Generator(d record.Dialect, stream bool) wire.Endpoint {
+	api := API(d)
+	e := wire.Endpoint{Dialect: d, Operation: record.Generate, Path: api.Generator}
+	if stream {
+		e.Path = cmp.Or(api.StreamGenerator, e.Path)
+	}
+	return e
+}
 
 // Endpoints are all that name a model.
-var Endpoints = []wire.Endpoint{
-	{Dialect: record.Chat, Operation: record.Generate, Path: "/chat/completions"},
-	{Dialect: record.Chat, Operation: record.Generate, Path: "/completions"},
-	{Dialect: record.Chat, Operation: record.Embed, Path: "/embeddings"},
-	{Dialect: record.Responses, Operation: record.Generate, Path: "/responses"},
-	{Dialect: record.Responses, Operation: record.Compact, Path: "/responses/compact"},
-	{Dialect: record.Responses, Path: "/responses/input_tokens"},
-	{Dialect: record.Messages, Operation: record.Generate, Path: "/messages"},
-	{Dialect: record.Messages, Path: "/messages/count_tokens"},
-	{Dialect: record.Gemini, Operation: record.Generate, Path: ":generateContent"},
-	{Dialect: record.Gemini, Operation: record.Generate, Path: geminiStream},
-	{Dialect: record.Gemini, Operation: record.Embed, Path: ":embedContent"},
-	{Dialect: record.Gemini, Operation: record.Embed, Path: ":batchEmbedContents"},
-	{Dialect: record.Gemini, Path: ":countTokens"},
+var Endpoints = listEndpoints()
+
+func listEndpoints() (list []wire.Endpoint) {
+	for _, api := range all {
+		list = append(list, Generator(api.Name, false), Generator(api.Name, true))
+		for _, path := range slices.Sorted(maps.Keys(api.Others)) {
+			list = append(list, wire.Endpoint{Dialect: api.Name, Operation: api.Others[path], Path: path})
+		}
+	}
+	return slices.Compact(list)
 }
 
 // Find returns a request to the endpoint at path, which follows the API's
@@ -54,7 +65,7 @@ func Find(path string) (r wire.Request, ok bool) {
 	}
 	for _, e := range Endpoints {
 		if e.Path == path {
-			r.Endpoint, r.Stream = e, path == geminiStream
+			r.Endpoint, r.Stream = e, path == API(e.Dialect).StreamGenerator
 			return r, true
 		}
 	}

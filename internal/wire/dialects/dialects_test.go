@@ -12,6 +12,19 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
 
+func TestEveryDialectIsRegistered(t *testing.T) {
+	for _, d := range record.Dialects {
+		if API(d).Name != d {
+			t.Errorf("%s is not registered", d)
+		}
+	}
+	for _, e := range Endpoints {
+		if r, _ := Find(e.Path); r.Endpoint != e {
+			t.Errorf("%s of %s is hidden by %+v", e.Path, e.Dialect, r.Endpoint)
+		}
+	}
+}
+
 // FuzzAddress checks that any request which is accepted goes on as valid JSON
 // for the right model, and with every byte unchanged if no edit is listed.
 func FuzzAddress(f *testing.F) {
