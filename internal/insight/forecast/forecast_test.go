@@ -150,3 +150,13 @@ func TestRun_BoundsAFloodOfNames(t *testing.T) {
 		t.Errorf("got %d targets", len(r.Targets))
 	}
 }
+
+func TestRun_CountsTheFailuresThatAnotherTargetMadeGood(t *testing.T) {
+	rescued := call(end, "backup", record.OK)
+	rescued.Attempts = append(call(end, "m", record.Overloaded).Attempts, rescued.Attempts...)
+	calls := source.Of(slices.Values([]*record.Record{rescued, call(end, "m", record.OK)}), store.Filter{Model: "m"})
+	got, text := run(t, calls, forecast.Options{Now: end.Add(time.Hour)})
+	if len(got.Targets) != 1 || got.Targets[0].Hours[0].FailureRate.V != 0.5 {
+		t.Errorf("want half of m's calls to fail, and got %.600s", text)
+	}
+}

@@ -58,7 +58,10 @@ func (h *history) read(ctx context.Context, set *source.Set) error {
 	if set.Store != nil {
 		return h.readRollups(ctx, set.Store, set.Filter)
 	}
-	return set.Each(ctx, func(r *record.Record, weight float64) {
+	// A record names the target that served it. Those that failed before it count too.
+	all, simulated := *set, false
+	all.Filter.Provider, all.Filter.Model, all.Filter.Region = "", "", ""
+	err := all.Each(ctx, func(r *record.Record, weight float64) {
 		if r.At.IsZero() {
 			h.untimed++
 			return
@@ -68,6 +71,7 @@ func (h *history) read(ctx context.Context, set *source.Set) error {
 			if !tells(a.Outcome) || !selects(set.Filter, a) {
 				continue
 			}
+			simulated = simulated || r.Simulated
 			at := r.At.Add(record.FromMillis(min(max(a.StartMS, 0), float64(day.Milliseconds()))))
 			if p := h.pastOf(config.Target{Provider: a.Provider, Model: a.Model}, at, 1); p != nil {
 				p.Add(at, &a.Result, weight)
@@ -75,6 +79,8 @@ func (h *history) read(ctx context.Context, set *source.Set) error {
 			}
 		}
 	})
+	set.Scope.Simulated = simulated
+	return err
 }
 
 func tells(o record.Outcome) bool {

@@ -95,14 +95,14 @@ func (c *collector) visit(r *record.Record, weight float64) {
 		c.add(r, &r.Result, weight)
 	}
 	for i := range r.Attempts {
-		a := &r.Attempts[i].Result
-		if cmp.Or(c.filter.Provider, a.Provider) == a.Provider && cmp.Or(c.filter.Model, a.Model) == a.Model {
-			c.add(r, a, weight)
-		}
+		c.add(r, &r.Attempts[i].Result, weight)
 	}
 }
 
 func (c *collector) add(r *record.Record, a *record.Result, weight float64) {
+	if cmp.Or(c.filter.Provider, a.Provider) != a.Provider || cmp.Or(c.filter.Model, a.Model) != a.Model {
+		return
+	}
 	served := a.Outcome == record.OK || a.Outcome == record.NoAnswer
 	if a.Outcome == record.ClientError || a.Outcome == record.Rejected {
 		return // its model may not even exist

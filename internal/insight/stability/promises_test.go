@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/sim"
+	"github.com/hourgate/hourgate/internal/store"
 )
 
 type promises = map[string]config.Promise
@@ -100,5 +102,23 @@ func TestQuestions_FollowWhatWasNotSeen(t *testing.T) {
 	}
 	if says(t, asked(r), "no word from you on the served model, service tier or region", "no change in the fingerprint", "compared no answers"); len(r.Questions) != 3 {
 		t.Errorf("got %q", asked(r))
+	}
+}
+
+func TestPromises_AFilterKeepsTheSilencesThatAnotherTargetMadeGood(t *testing.T) {
+	calls := edited(world{days: 10}.calls(), func(r *record.Record) {
+		if !r.At.Before(at(9)) {
+			silence := record.Result{Provider: r.Provider, Model: r.Model, Outcome: record.Timeout, Stream: true}
+			silence.TotalMS, r.Provider = record.Some(60_000.0), "backup"
+			r.Attempts = []record.Attempt{{Result: silence}, {Result: r.Result}}
+		}
+	})
+	o := Options{Promises: promises{"p": {MaxFirstToken: config.Duration(2 * time.Second)}}}
+	r, err := Run(t.Context(), source.Of(calls, store.Filter{Provider: "p"}), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.Targets) != 1 || len(r.Promises) != 1 || r.Promises[0].Verdict != Broken {
+		t.Errorf("got %d targets, and %+v", len(r.Targets), r.Promises)
 	}
 }

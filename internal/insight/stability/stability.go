@@ -31,7 +31,13 @@ const maxHistories = 50
 func Run(ctx context.Context, set *source.Set, o Options) (*Result, error) {
 	o.Zone = cmp.Or(o.Zone, time.UTC)
 	c := &collector{Options: o, filter: set.Filter, tracks: map[trackKey]*track{}}
-	probeScope, err := set.EachWithProbes(ctx, c.visit, c.visit)
+	calls := *set
+	if promisesFirstToken(o.Promises) {
+		// A record names the target that served it, which would hide the silences that another made good.
+		// Only this promise needs them, and a narrower filter is sampled less.
+		calls.Filter.Provider, calls.Filter.Model = "", ""
+	}
+	probeScope, err := calls.EachWithProbes(ctx, c.visit, c.visit)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +61,10 @@ func Run(ctx context.Context, set *source.Set, o Options) (*Result, error) {
 	r.noteLimits(c)
 	r.Summary = r.summary()
 	return r, nil
+}
+
+func promisesFirstToken(promises map[string]config.Promise) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(promises)), func(p config.Promise) bool { return p.MaxFirstToken > 0 })
 }
 
 // busiest returns the tracks to report. Probes have no route, so where one is
