@@ -79,10 +79,7 @@ func (r *Runner) request(s *Shot) (*engine.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	req := &engine.Request{Request: *written}
-	if r.Dialect == record.Gemini {
-		req.Query = "alt=sse"
-	}
+	req := &engine.Request{Request: *written, Query: dialects.API(r.Dialect).StreamQuery}
 	if r.IgnoreEOS {
 		body, _ := sjson.SetBytes(req.Body, "ignore_eos", true) // fails only for a bad path
 		if refusal := req.Parse(body); refusal != nil {

@@ -1,6 +1,5 @@
 // Package quality says what an eval's results mean for production: the score that users would have met, what was
-// never tested, and whether a change made things worse. It reads no clock, file or network.
-// docs/eval-report.md has the method.
+// never tested, and whether a change made things worse. docs/eval-report.md has the method.
 package quality
 
 import (
