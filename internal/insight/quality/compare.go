@@ -135,7 +135,7 @@ func Compare(evals []Eval, p *Production, o Options) (*Comparison, error) {
 		}
 		paired := pairUp(m, across)
 		p.contrast(one, paired, Alpha/float64(len(matches)), o.Tolerance)
-		one.describe(paired)
+		one.Text, one.Notes = one.sentence(), one.notes(paired)
 		c.Contrasts, c.Verdict = append(c.Contrasts, one), worse(c.Verdict, one.Verdict)
 	}
 	c.describe()

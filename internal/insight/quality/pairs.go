@@ -26,43 +26,16 @@ type pairing struct {
 // pairUp pairs results by case, and within a run by sitting and forced cache state, or across runs by cell. Runs that
 // have few cells in common are paired by case alone.
 func pairUp(m match, across bool) *pairing {
-	type key struct {
-		item, place int
-		forced      record.Cache
-	}
 	p := &pairing{across: across}
-	by := func(keyOf func(observation) key) (pairs []pair, unpaired int) {
-		all, numbers := make([]pair, 0, len(m.baseline)), make(numbering[key], len(m.baseline))
-		for side, own := range [2][]observation{m.baseline, m.candidate} {
-			for _, o := range own {
-				k := keyOf(o)
-				i := numbers.of(k)
-				if i == len(all) {
-					o.cache = k.forced
-					all = append(all, pair{point: o.point})
-				}
-				all[i].sides[side] = append(all[i].sides[side], o)
-			}
-		}
-		pairs = all[:0]
-		for _, one := range all {
-			if len(one.sides[0]) > 0 && len(one.sides[1]) > 0 {
-				pairs = append(pairs, one)
-			} else {
-				unpaired += len(one.sides[0]) + len(one.sides[1])
-			}
-		}
-		return pairs, unpaired
-	}
 	if !across {
-		p.pairs, p.unpaired = by(func(o observation) key { return key{o.item, o.pass, o.Conditions.Want} })
+		p.pairs, p.unpaired = m.pairBy(func(o observation) pairKey { return pairKey{o.item, o.pass, o.Conditions.Want} })
 		p.luck[0] = luckOf(differences(p.pairs, meanScore))
 		return p
 	}
 
-	p.pairs, p.unpaired = by(func(o observation) key { return key{o.item, o.stratum, o.Conditions.Want} })
+	p.pairs, p.unpaired = m.pairBy(func(o observation) pairKey { return pairKey{o.item, o.stratum, o.Conditions.Want} })
 	cases := len(groups(p.pairs, func(one pair) int { return one.item }))
-	if loose, unpaired := by(func(o observation) key { return key{item: o.item} }); len(loose) > 2*cases {
+	if loose, unpaired := m.pairBy(func(o observation) pairKey { return pairKey{item: o.item} }); len(loose) > 2*cases {
 		p.pairs, p.unpaired, p.unlike = loose, unpaired, true
 		for i := range loose {
 			loose[i].cell = cell{}
@@ -75,6 +48,37 @@ func pairUp(m match, across bool) *pairing {
 		}
 	}
 	return p
+}
+
+// A pairKey is what the results of a pair have in common.
+type pairKey struct {
+	item, place int
+	forced      record.Cache
+}
+
+// pairBy also counts the results whose key only one side has.
+func (m match) pairBy(keyOf func(observation) pairKey) (pairs []pair, unpaired int) {
+	all, numbers := make([]pair, 0, len(m.baseline)), make(numbering[pairKey], len(m.baseline))
+	for side, own := range [2][]observation{m.baseline, m.candidate} {
+		for _, o := range own {
+			k := keyOf(o)
+			i := numbers.of(k)
+			if i == len(all) {
+				o.cache = k.forced
+				all = append(all, pair{point: o.point})
+			}
+			all[i].sides[side] = append(all[i].sides[side], o)
+		}
+	}
+	pairs = all[:0]
+	for _, one := range all {
+		if len(one.sides[0]) > 0 && len(one.sides[1]) > 0 {
+			pairs = append(pairs, one)
+		} else {
+			unpaired += len(one.sides[0]) + len(one.sides[1])
+		}
+	}
+	return pairs, unpaired
 }
 
 // A measure is a figure of one side of a pair, if it has one.

@@ -110,22 +110,10 @@ func Assess(evals []Eval, p *Production) *Report {
 }
 
 func (p *Production) assess(own []observation) *VariantReport {
-	v := &VariantReport{Variant: own[0].Variant, Count: countOf(own), Naive: totalsOf(resultsOf(own)).Estimate, Luck: LuckMeasured}
+	v := &VariantReport{Variant: own[0].Variant, Count: countOf(own), Naive: totalsOf(resultsOf(own)).Estimate}
 	points := pointsOf(own)
-	l := luckOf(points)
-	if l.freedom < spareFreedom {
-		pooled := slices.Clone(points)
-		for i := range pooled {
-			pooled[i].stratum = 0
-		}
-		switch all := luckOf(pooled); {
-		case all.freedom == 0:
-			v.Luck = LuckUnknown
-		case l.freedom == 0 || all.variance > l.variance:
-			all.own = l.own
-			l, v.Luck = all, LuckBorrowed
-		}
-	}
+	var l luck
+	l, v.Luck = luckOrBorrowed(points)
 	score := func(points []point) (Estimate, float64) {
 		weighted, covered := p.weigh(points)
 		f := fitOf(weighted)
@@ -158,4 +146,24 @@ func (p *Production) assess(own []observation) *VariantReport {
 	}
 	v.Hours, v.ByHour = p.byHour(own)
 	return v
+}
+
+// luckOrBorrowed takes the strata as one, if too few of them have two sittings to measure their luck.
+func luckOrBorrowed(points []point) (luck, Luck) {
+	l := luckOf(points)
+	if l.freedom >= spareFreedom {
+		return l, LuckMeasured
+	}
+	pooled := slices.Clone(points)
+	for i := range pooled {
+		pooled[i].stratum = 0
+	}
+	switch all := luckOf(pooled); {
+	case all.freedom == 0:
+		return l, LuckUnknown
+	case l.freedom == 0 || all.variance > l.variance:
+		all.own = l.own
+		return all, LuckBorrowed
+	}
+	return l, LuckMeasured
 }

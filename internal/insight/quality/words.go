@@ -41,36 +41,37 @@ func (p *Production) Against() string {
 
 func (p *Production) basis(evals []Eval, all []observation) Basis {
 	totals := totalsOf(resultsOf(all))
-	b := Basis{Production: p, Simulated: totals.Simulated, Judges: totals.Judges, Notes: []string{p.Against()}}
-	note := func(format string, args ...any) { b.Notes = append(b.Notes, fmt.Sprintf(format, args...)) }
+	b := Basis{Production: p, Simulated: totals.Simulated, Judges: totals.Judges}
+	notes := story.Prose{p.Against()}
 	if len(b.Judges) > 0 {
-		note("The scores are partly or wholly a model's opinion: that of %s.", story.List(b.Judges, "and"))
+		notes.Say("The scores are partly or wholly a model's opinion: that of %s.", story.List(b.Judges, "and"))
 	}
 	for _, e := range evals {
 		run, have := e.Run, int64(len(e.Results))
 		b.Runs = append(b.Runs, run)
 		if have < int64(run.Trials) {
-			note("%s has %s of its %s (%s).", run.ID, story.Count(have), story.Plural(run.Trials, "result"), cmp.Or(run.Stopped, "it has not ended"))
+			notes.Say("%s has %s of its %s (%s).", run.ID, story.Count(have), story.Plural(run.Trials, "result"), cmp.Or(run.Stopped, "it has not ended"))
 		}
 		if len(run.Skipped) > 0 {
-			note("%s left out these assertions: %s.", run.ID, story.List(run.Skipped, "and"))
+			notes.Say("%s left out these assertions: %s.", run.ID, story.List(run.Skipped, "and"))
 		}
 	}
 	if slices.ContainsFunc(evals, func(e Eval) bool { return e.Run.Kind != Scored && e.Run.Suite != evals[0].Run.Suite }) {
-		note("The runs are of different suites.")
+		notes.Say("The runs are of different suites.")
 	}
 	count := func(holds func(*trial.Conditions) bool) int64 {
 		return int64(len(where(all, func(o observation) bool { return holds(&o.Conditions) })))
 	}
 	if n := count(func(c *trial.Conditions) bool { return c.Load > 0 }); n > 0 {
-		note("%s met load that Hourgate added, which production's hours do not explain.", story.Plural(n, "result"))
+		notes.Say("%s met load that Hourgate added, which production's hours do not explain.", story.Plural(n, "result"))
 	}
 	if n := count(func(c *trial.Conditions) bool { return c.Want != "" && c.Cache != "" && c.Cache != c.Want }); n > 0 {
-		note("By the provider's word, %s did not meet the cache state that was forced.", story.Plural(n, "result"))
+		notes.Say("By the provider's word, %s did not meet the cache state that was forced.", story.Plural(n, "result"))
 	}
 	if totals.Errors > 0 {
-		note("The scores leave out %s, as neither pass nor fail.", story.Plural(totals.Errors, "error"))
+		notes.Say("The scores leave out %s, as neither pass nor fail.", story.Plural(totals.Errors, "error"))
 	}
+	b.Notes = notes
 	return b
 }
 
@@ -116,132 +117,4 @@ func (f *HourFinding) words() string {
 	}
 	return fmt.Sprintf("Too little data to say whether quality follows the hour: that takes %d days with results in the same two parts of the day, not %d.",
 		minDays, f.Days)
-}
-
-// Where names the pairs of a difference: "overall", "peak" or "peak, cold".
-func (d *Difference) Where() string {
-	if d.Cache != "" {
-		return d.Stratum + ", " + string(d.Cache)
-	}
-	return cmp.Or(d.Stratum, "overall")
-}
-
-func (d *Difference) place() string {
-	if d.Stratum == "" {
-		return "overall"
-	}
-	return strings.TrimSuffix(fmt.Sprintf("in the %s stratum when %s", d.Stratum, d.Cache), " when ")
-}
-
-// Title says what is set against what.
-func (c *Contrast) Title() string {
-	if c.Baseline.Run != c.Candidate.Run {
-		return fmt.Sprintf("%s of %s against %s of %s", c.Candidate.title(), c.Candidate.Run, c.Baseline.title(), c.Baseline.Run)
-	}
-	return c.Candidate.title() + " against " + c.Baseline.title()
-}
-
-// title quotes a name that is a prompt's own words, as it is when the prompt has no label.
-func (s Side) title() string {
-	if s.Name == s.Variant.Prompt && strings.Contains(s.Name, " ") {
-		return `"` + s.Name + `"`
-	}
-	return s.Name
-}
-
-func (c *Contrast) describe(paired *pairing) {
-	o := &c.Overall
-	// The surest finding speaks, and the whole wins a tie.
-	worst := o
-	for i := range c.Cells {
-		if d := &c.Cells[i]; d.Verdict == c.Verdict && (worst.Verdict != c.Verdict || d.Verdict == Regression && d.PValue.V < worst.PValue.V) {
-			worst = d
-		}
-	}
-	switch {
-	case c.Verdict == Regression:
-		c.Text = fmt.Sprintf("%s changes the score by %s points %s.", c.Title(), worst.Change.Text(Signed), worst.place())
-	case c.Verdict == MoreErrors:
-		c.Text = fmt.Sprintf("%s errs on %s of results %s, and the baseline on %s.",
-			c.Title(), story.Percent(worst.CandidateErrors), worst.place(), story.Percent(worst.BaselineErrors))
-	case o.Pairs == 0:
-		c.Text = c.Title() + " has no case that was graded on both sides."
-	case c.Verdict == Inconclusive:
-		c.Text = fmt.Sprintf("%s scores %s points lower, on too few cases to tell that from chance.", c.Title(), Points(-o.Change.Score.V))
-	default:
-		c.Text = fmt.Sprintf("%s changes the score by %s points overall.", c.Title(), o.Change.Text(Signed))
-	}
-
-	c.Notes = []string{}
-	note := func(format string, args ...any) { c.Notes = append(c.Notes, fmt.Sprintf(format, args...)) }
-	if o.Pairs == 0 {
-		return
-	}
-	if slices.Equal(c.Differs, []string{partNames[byProvider]}) {
-		verb := "costs"
-		if o.Change.Score.V > 0 {
-			verb = "gains"
-		}
-		note("Moving calls from %s to %s, as a failover does, %s %s points.",
-			brief(c.Baseline.Variant.Provider), brief(c.Candidate.Variant.Provider), verb, Points(math.Abs(o.Change.Score.V)))
-	}
-	if o.Detectable.Valid {
-		note("An overall drop of %s points would be caught nine times in ten; a smaller one may go unseen.", Points(o.Detectable.V))
-	} else {
-		note("There are too few cases to be sure of catching a drop of any size.")
-	}
-	if paired.unlike {
-		note("The runs met different strata or cache states, so they are paired by case alone, and the change may be the hour's or the cache's.")
-	} else {
-		c.noteGaps(paired, note)
-	}
-	switch {
-	case c.Luck == LuckMeasured:
-	case paired.across:
-		note("Neither run has two sittings in a stratum, so a bad hour for one of them cannot be told from a change.")
-	default:
-		note("No stratum has two sittings, so the verdict is for the hours that were met, and another day may differ.")
-	}
-	if paired.unpaired > 0 {
-		note("%s had no partner, and had no say.", story.Plural(paired.unpaired, "result"))
-	}
-}
-
-func (c *Contrast) noteGaps(paired *pairing, note func(string, ...any)) {
-	if len(c.Untested) > 0 {
-		note("Not tested: %s, with %s of production.", story.List(c.Untested, "and"), story.Percent(c.Uncovered))
-	}
-	var states load
-	for _, one := range paired.pairs {
-		states.add(loadOf(one.cache, 1))
-	}
-	switch {
-	case states.warm+states.cold == 0:
-		note("No cache state was forced, so cold and warm calls are not compared apart.")
-	case states.cold == 0:
-		note("Not tested: a cold cache.")
-	case states.warm == 0:
-		note("Not tested: a warm cache.")
-	}
-}
-
-func (c *Comparison) describe() {
-	deciding := where(c.Contrasts, func(one *Contrast) bool { return one.Verdict == c.Verdict })
-	c.Headline = map[Verdict]string{
-		Regression: "Regression", MoreErrors: "More errors", Inconclusive: "Inconclusive", NoRegression: "No regression was found",
-	}[c.Verdict]
-	if c.Tolerance > 0 && (c.Verdict == Regression || c.Verdict == NoRegression) {
-		c.Headline += " beyond " + Points(c.Tolerance) + " points"
-	}
-	switch {
-	case len(c.Contrasts) == 1:
-		c.Headline += ": " + deciding[0].Text
-	case c.Verdict == NoRegression:
-		c.Headline += fmt.Sprintf(" in %d comparisons.", len(c.Contrasts))
-	default:
-		c.Headline += fmt.Sprintf(" in %d of %d comparisons: %s", len(deciding), len(c.Contrasts), deciding[0].Text)
-	}
-	if most := slices.MaxFunc(deciding, func(a, b *Contrast) int { return cmp.Compare(a.Uncovered, b.Uncovered) }); c.Verdict == NoRegression && most.Uncovered > 0 {
-		c.Headline += " " + story.Percent(most.Uncovered) + " of production is in hours that were not compared."
-	}
 }
