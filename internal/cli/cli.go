@@ -66,7 +66,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.SetFlagErrorFunc(badUsage)
 	addGroup(root, "Run the gateway:", g.demo(), g.serve(), g.check(), g.health(), g.sim())
 	addGroup(root, "Find out why calls are slow:",
-		g.report(), g.explain(), g.routes(), g.cache(), g.thinking(), g.slo(), g.stability(), g.forecast(), g.capacity(), g.budget())
+		g.advise(), g.report(), g.explain(), g.routes(), g.cache(), g.thinking(), g.slo(), g.stability(), g.forecast(), g.capacity(), g.budget())
 	addGroup(root, "Move what can wait:", g.jobs(), g.cron())
 	addGroup(root, "Test under real conditions:", g.eval(), g.sendLoad())
 	addGroup(root, "Know what time it is:",

@@ -81,7 +81,7 @@ type Options struct {
 	// StoreOnly reads only data, store and timezone, so that a command which just
 	// looks at the store does not need the server's secrets to be set.
 	StoreOnly bool
-	// Objectives reads routes, models, promises and the providers' kinds too, for analyses that judge by them.
+	// Objectives reads routes, models, promises, hops and the providers' kinds too, for analyses that judge by them.
 	Objectives bool
 	// Jobs reads jobs, max_body, the times of schedules and the names of keys and webhooks too.
 	Jobs bool
@@ -102,7 +102,7 @@ func (o *Options) wants(in reflect.Type, key string) bool {
 	switch in {
 	case reflect.TypeFor[Config]():
 		return among("data", "store", "timezone") ||
-			o.Objectives && among("providers", "routes", "models", "currencies", "promises") ||
+			o.Objectives && among("providers", "routes", "models", "currencies", "promises", "hops") ||
 			o.Jobs && among("jobs", "max_body", "schedules", "keys", "webhooks") ||
 			o.Allowances && among("keys") ||
 			o.Clock && among("clock") ||
@@ -116,7 +116,7 @@ func (o *Options) wants(in reflect.Type, key string) bool {
 	case reflect.TypeFor[Schedule]():
 		return !among("file", "output", "url", "model") // which may use the server's variables
 	case reflect.TypeFor[Provider]():
-		return among("kind", "timezone") // which its prices follow; the rest may be secret
+		return among("kind", "timezone", "batch") // which its prices follow; the rest may be secret
 	}
 	return true
 }
@@ -192,10 +192,10 @@ func Parse(text []byte, o Options) (*Config, error) {
 		c.checkProbes(src)
 		c.checkSamples(src)
 		c.checkObserve(src)
-		c.completeHops(src)
 		c.completeShutdown(src)
 		c.completeBodies(src)
 	}
+	c.completeHops(src)
 	c.checkStore(src)
 	c.checkJobs(src)
 	c.checkSchedules(src)

@@ -84,10 +84,18 @@ func (c *Config) ListsProviders() bool { return !c.unlisted }
 
 // keepKinds leaves the providers whose kind is stated. [Config.Price] knows the rest by their names.
 func (c *Config) keepKinds() {
-	maps.DeleteFunc(c.Providers, func(_ string, p *Provider) bool { return p == nil || p.Kind == "" })
-	for _, p := range c.Providers {
-		p.Kind = strings.ToLower(p.Kind)
+	maps.DeleteFunc(c.Providers, func(_ string, p *Provider) bool { return p == nil || p.Kind == "" && p.Batch == nil })
+	for name, p := range c.Providers {
+		p.Kind = strings.ToLower(cmp.Or(p.Kind, name))
 	}
+}
+
+// Batches reports whether jobs may use the batch API of a provider, which need not be in the config.
+func (c *Config) Batches(provider string) bool {
+	if p := c.Providers[provider]; p != nil && p.Batch != nil {
+		return *p.Batch
+	}
+	return catalog.Providers[c.kindOf(provider)].Batch
 }
 
 // The calls that may wait for a provider's slots.

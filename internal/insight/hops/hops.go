@@ -76,6 +76,9 @@ type Cut struct {
 	ReachedMS float64 `json:"reached_ms"`
 	Cause     string  `json:"cause"`
 	Remedy    string  `json:"remedy"`
+
+	Keys  []string `json:"-"` // of the route, if the remedy has any
+	Calls float64  `json:"-"` // that reach the limit; only [Judge] counts them
 }
 
 // reach is the share of a limit that counts as all of it. A hop starts its clock before
@@ -104,6 +107,31 @@ func Compare(cfg *config.Config, history History) *Result {
 		}
 	}
 	return result
+}
+
+// Judge passes some calls of a route, all streamed or all plain, through some hops.
+func Judge(hops []config.Hop, route config.Route, stream bool, each func(func(*record.Record, float64))) Verdict {
+	fresh := judge{Verdict: Verdict{Stream: stream, Basis: FromHistory}, route: route}
+	var calls []weighted
+	reached := map[Limit]float64{}
+	each(func(rec *record.Record, weight float64) {
+		if !isTimed(rec) {
+			return
+		}
+		calls = append(calls, weighted{waitsOf(rec, &route), weight})
+		one := fresh
+		one.pass(hops, calls[len(calls)-1].waits)
+		for _, c := range slices.CompactFunc(one.Cuts, func(a, b Cut) bool { return a.Limit == b.Limit }) {
+			reached[c.Limit] += weight
+		}
+	})
+	w, count := p99(calls)
+	fresh.Calls = figure.Whole(count)
+	fresh.pass(hops, w)
+	for i, c := range fresh.Cuts {
+		fresh.Cuts[i].Calls = reached[c.Limit]
+	}
+	return fresh.Verdict
 }
 
 func millis(l config.HopLimit) float64 { return config.Limit(l.V).MS() }
@@ -152,7 +180,8 @@ func (j *judge) compare(h *config.Hop, kind Kind, of config.HopLimit, w wait) {
 		config.Limit(j.route.KeepaliveEvery(j.Stream)).MS() < reach*limit.LimitMS; {
 	case limit.LimitMS == 0, keptAlive:
 	case w.ms >= reach*limit.LimitMS:
-		j.Cuts = append(j.Cuts, Cut{limit, w.ms, w.cause, j.remedy(h, limit)})
+		remedy, keys := j.remedy(h, limit)
+		j.Cuts = append(j.Cuts, Cut{Limit: limit, ReachedMS: w.ms, Cause: w.cause, Remedy: remedy, Keys: keys})
 	case j.Nearest == nil || limit.LimitMS < j.Nearest.LimitMS:
 		j.Nearest = &limit
 	}

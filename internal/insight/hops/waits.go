@@ -119,7 +119,7 @@ func Recall(ctx context.Context, db *store.Store, cfg *config.Config, now time.T
 	calls := map[series][]weighted{}
 	_, err := db.Sample(ctx, store.Filter{Since: now.AddDate(0, 0, -Days), Traffic: true}, mostRecords, func(rec *record.Record, weight float64) {
 		r, listed := cfg.Routes[rec.Route]
-		if (listed || rec.Route == "") && rec.TotalMS.Valid && rec.Outcome != record.Rejected {
+		if (listed || rec.Route == "") && isTimed(rec) {
 			s := series{rec.Route, rec.Stream, rec.Simulated, rec.Operation}
 			calls[s] = append(calls[s], weighted{waitsOf(rec, &r), weight})
 		}
@@ -129,6 +129,8 @@ func Recall(ctx context.Context, db *store.Store, cfg *config.Config, now time.T
 	}
 	return History{calls}, nil
 }
+
+func isTimed(rec *record.Record) bool { return rec.TotalMS.Valid && rec.Outcome != record.Rejected }
 
 // of returns a route's real calls if it has any, and of those its generations if it has any.
 func (h History) of(route string, stream bool) (calls []weighted, simulated bool) {

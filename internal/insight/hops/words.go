@@ -60,16 +60,22 @@ func (r *Result) Warnings() (warnings []string) {
 	return warnings
 }
 
-// remedy says how to stay within a hop's limit.
-func (j *judge) remedy(h *config.Hop, limit Limit) string {
+// remedy says how to stay within a hop's limit, and returns the keys of the route that would, if any.
+func (j *judge) remedy(h *config.Hop, limit Limit) (text string, keys []string) {
 	var ways []string
 	setting, why := h.Settings().Idle, ""
 	if limit.Kind == Total {
 		setting, why = h.Settings().Total, "no keepalive helps, so "
-		ways = append(ways, j.deadline(limit))
 	} else if j.buffer != nil {
-		why, ways = "no keepalive gets through, so ", []string{"have " + j.buffer.Name + " stream its replies", j.deadline(limit)}
-	} else if keys := j.keepalive(limit); keys != "" {
+		why, ways = "no keepalive gets through, so ", []string{"have " + j.buffer.Name + " stream its replies"}
+	}
+	within := safeDeadline(limit)
+	if why == "" {
+		keys = j.keepalive(limit)
+	} else if keys = j.deadline(within); keys == nil {
+		ways = append(ways, "have clients ask for deadlines of at most "+within.String())
+	}
+	if keys != nil {
 		ways = append(ways, j.set(keys))
 	}
 	if h.Kind == "api_gateway" {
@@ -78,46 +84,52 @@ func (j *judge) remedy(h *config.Hop, limit Limit) string {
 	if setting != "" || len(ways) == 0 {
 		ways = append(ways, "raise "+cmp.Or(setting, "the limit")+" at "+h.Name)
 	}
-	return why + strings.Join(ways, ", or ")
+	return why + strings.Join(ways, ", or "), keys
 }
 
-// keepalive returns the keys that keep silences under a limit, or "" if none can.
-func (j *judge) keepalive(limit Limit) string {
+// keepalive returns the keys that keep silences under a limit, if any can.
+func (j *judge) keepalive(limit Limit) []string {
 	usual := config.Route{Pad: true}.KeepaliveEvery(false)
 	every := min(usual, time.Duration(limit.LimitMS/2)*time.Millisecond)
 	if every > time.Second {
 		every = every.Truncate(time.Second)
 	}
-	padded := j.route
+	padded, keepalive := j.route, fmt.Sprint("keepalive: ", every)
 	switch padded.Pad = true; {
 	case every < config.MinKeepalive:
-		return ""
+		return nil
 	case j.Stream || j.route.Pad:
-		return fmt.Sprintf("`keepalive: %v`", every)
+		return []string{keepalive}
 	case config.Limit(padded.KeepaliveEvery(false)).MS() < reach*limit.LimitMS:
-		return "`pad: true`"
+		return []string{"pad: true"}
 	}
-	return fmt.Sprintf("`pad: true` and `keepalive: %v`", every)
+	return []string{"pad: true", keepalive}
 }
 
-// deadline suggests one that ends calls before a limit does.
-func (j *judge) deadline(limit Limit) string {
+// safeDeadline ends calls before a limit does.
+func safeDeadline(limit Limit) time.Duration {
 	within := time.Duration(0.9*limit.LimitMS) * time.Millisecond
 	if within > 10*time.Second {
-		within = within.Truncate(time.Second)
+		return within.Truncate(time.Second)
 	}
-	if given := time.Duration(j.route.Deadline); given == 0 || given > within {
-		return j.set(fmt.Sprintf("`deadline: %v`", within))
-	}
-	if !j.route.DeadlineCuts {
-		return j.set("`deadline_cuts: true`")
-	}
-	return "have clients ask for deadlines of at most " + within.String()
+	return within
 }
 
-func (j *judge) set(keys string) string {
-	if j.Route == "" {
-		return "give them a route with " + keys
+// deadline returns the key that ends calls within a time, unless the route has it already.
+func (j *judge) deadline(within time.Duration) []string {
+	if given := time.Duration(j.route.Deadline); given == 0 || given > within {
+		return []string{fmt.Sprint("deadline: ", within)}
 	}
-	return "set " + keys
+	if !j.route.DeadlineCuts {
+		return []string{"deadline_cuts: true"}
+	}
+	return nil
+}
+
+func (j *judge) set(keys []string) string {
+	quoted := "`" + strings.Join(keys, "` and `") + "`"
+	if j.Route == "" {
+		return "give them a route with " + quoted
+	}
+	return "set " + quoted
 }

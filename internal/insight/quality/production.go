@@ -34,6 +34,7 @@ type Production struct {
 	Note string `json:"note"`
 
 	calendar
+	measured bool // the peak is not assumed
 	mix      mix
 	blends   [strata]map[blend]float64 // calls
 	pressure map[string]*pressure      // by target
@@ -112,7 +113,7 @@ func surveySome(ctx context.Context, calls *source.Set, zone *time.Location, now
 	}
 	all.settle(&watched)
 	if hours, found := all.peak(); found {
-		p.peak = hours
+		p.peak, p.measured = hours, true
 	} else {
 		p.Note = "The traffic shows no weekday peak, so its hours are assumed. "
 	}
@@ -183,6 +184,9 @@ func (p *Production) divide(loads [strata]load) {
 		p.Strata = append(p.Strata, s)
 	}
 }
+
+// HasPeak reports whether the traffic showed the hours of its peak.
+func (p *Production) HasPeak() bool { return p.measured }
 
 // StratumAt returns the name of the stratum that holds a time.
 func (p *Production) StratumAt(at time.Time) string { return stratumNames[p.stratum(at)] }

@@ -32,6 +32,23 @@ type label struct {
 	routed bool
 }
 
+// A Group is the calls of one route, or else of one model that fits no route. Calls that are not told apart have no name.
+type Group struct {
+	Name   string
+	Routed bool
+}
+
+// Groups returns a function that sorts calls as a [Result] does.
+func Groups(routes map[string]config.Route) func(*record.Record) Group {
+	s := newSorter(Options{Routes: routes}, "")
+	return func(r *record.Record) Group {
+		if l := s.of(r).label; l != (label{name: others}) && l != (label{name: unnamed}) {
+			return Group{l.name, l.routed}
+		}
+		return Group{}
+	}
+}
+
 // A sorter finds the group of each call.
 type sorter struct {
 	routes   map[string]config.Route

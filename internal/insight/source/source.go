@@ -30,6 +30,7 @@ type Set struct {
 	Budget int
 
 	scan scanner
+	kept func(Visitor)
 }
 
 // A scanner shows visit every record that there is.
@@ -70,6 +71,9 @@ func Of(records iter.Seq[*record.Record], f store.Filter) *Set {
 	})
 }
 
+// Weighted returns calls that have been chosen and weighted already, and that each shows.
+func Weighted(each func(Visitor)) *Set { return &Set{Scope: new(newScope("")), kept: each} }
+
 // scanned cannot look ahead, so it takes generation unless f says otherwise, and
 // real and simulated calls alike.
 func scanned(f store.Filter, scan scanner) *Set {
@@ -102,6 +106,10 @@ func (s *Set) Between(since, until time.Time) *Set {
 
 // Each shows visit the calls. Only a store is ever sampled.
 func (s *Set) Each(ctx context.Context, visit Visitor) error {
+	if s.kept != nil {
+		s.kept(visit)
+		return ctx.Err()
+	}
 	if s.Store != nil {
 		sampled, err := s.Store.Sample(ctx, s.Filter, s.Budget, visit)
 		s.Scope.Sampled = s.Scope.Sampled || sampled

@@ -1,0 +1,181 @@
+package advise
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/rhythm"
+	"github.com/hourgate/hourgate/internal/insight/slo"
+	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/insight/week"
+	"github.com/hourgate/hourgate/internal/record"
+)
+
+const day = 24 * time.Hour
+
+// A history is the calls that were read, sorted in the two ways that advisers need.
+type history struct {
+	Options
+	clock       *week.Clock
+	from, until time.Time // of the calls that were asked about
+	sums        sums      // of those
+	blocks      int
+
+	traffic   []*call            // users' calls, asked about or not, oldest first
+	workloads []*workload        // the busiest first
+	served    map[series][]*call // whoever made them, oldest first
+	rhythms   map[pulse]*rhythm.Finding
+	prices    map[config.Target]*catalog.Price
+}
+
+// A population is calls whose times can be compared.
+type population struct {
+	operation record.Operation
+	simulated bool
+}
+
+func (c *call) population() population { return population{c.Operation, c.Simulated} }
+
+func (c *call) target() config.Target { return config.Target{Provider: c.Provider, Model: c.Model} }
+
+type series struct {
+	config.Target
+	population
+}
+
+type sums struct{ calls, usd, tokens float64 }
+
+// storedBudget leaves the keeper room for what the store's sample runs over.
+const storedBudget = mostKept * 5 / 6
+
+func recall(ctx context.Context, asked *source.Set, o Options) (*history, error) {
+	chosen, all := asked.Filter, *asked
+	all.Filter.Route, all.Filter.Provider, all.Filter.Model, all.Budget = "", "", "", min(all.Budget, storedBudget)
+	all.Widen(o.Asked)
+	kept := newKeeper(mostKept)
+	err := all.Each(ctx, func(r *record.Record, weight float64) {
+		kept.add(r, weight, chosen.Covers(r) && (r.Source.IsTraffic() || r.Source == chosen.Source))
+	})
+	if err != nil {
+		return nil, err
+	}
+	asked.Scope.Sampled = asked.Scope.Sampled || kept.share < 1
+	h := &history{Options: o, clock: week.NewClock(o.Zone), served: map[series][]*call{}, prices: map[config.Target]*catalog.Price{}}
+	calls := kept.sample()
+	h.sort(calls)
+	h.divide(calls)
+	h.findRhythms()
+	return h, nil
+}
+
+// sort puts each call with its workload, and with the target that served it.
+func (h *history) sort(calls []*call) {
+	type identity struct {
+		slo.Group
+		population
+	}
+	groupOf, workloads := slo.Groups(h.Config.Routes), map[identity]*workload{}
+	for _, c := range calls {
+		if !c.CostUSD.Valid {
+			c.CostUSD = h.cost(c, c.Usage)
+		}
+		if c.Source != record.Load && c.Source != record.Warmup && c.Model != "" {
+			s := series{c.target(), c.population()}
+			h.served[s] = append(h.served[s], c)
+		}
+		if c.asked || c.Source.IsTraffic() {
+			h.traffic = append(h.traffic, c)
+		}
+		if !c.asked && c.Source != record.Eval {
+			continue
+		}
+		id := identity{groupOf(&c.Record), c.population()}
+		w := workloads[id]
+		if w == nil {
+			w = &workload{history: h, population: id.population, name: id.Name, routed: id.Routed}
+			workloads[id] = w
+		}
+		if !c.asked {
+			w.evals = append(w.evals, c)
+			continue
+		}
+		w.calls = append(w.calls, c)
+		w.sums.add(c)
+		h.sums.add(c)
+		h.from, h.until = cmp.Or(h.from, c.At), c.At
+	}
+	maps.DeleteFunc(workloads, func(_ identity, w *workload) bool { return w.calls == nil })
+	h.workloads = slices.SortedFunc(maps.Values(workloads), func(a, b *workload) int {
+		return cmp.Or(cmp.Compare(b.sums.calls, a.sums.calls), cmp.Compare(a.title(), b.title()), a.calls[0].At.Compare(b.calls[0].At))
+	})
+	for _, w := range h.workloads {
+		w.settle()
+	}
+}
+
+func (s *sums) add(c *call) {
+	s.calls, s.usd, s.tokens = s.calls+c.weight, s.usd+c.weight*c.CostUSD.V, s.tokens+c.weight*float64(c.InputTokens.V)
+}
+
+// divide numbers the blocks. Calls of one day share their luck, so days are what is resampled, or hours if there are few.
+func (h *history) divide(calls []*call) {
+	const fewestDays, undated = 5, 20
+	span, numbers := h.until.Sub(h.from), map[int]int{}
+	for i, c := range calls {
+		var block int
+		switch hour := h.clock.HourAt(c.At); {
+		case c.At.IsZero() || span < 6*time.Hour:
+			block = -1 - i*undated/len(calls)
+		case span < fewestDays*day:
+			block = int(hour)
+		default:
+			block = hour.Day()
+		}
+		if _, known := numbers[block]; !known {
+			numbers[block] = len(numbers)
+		}
+		c.block = numbers[block]
+	}
+	h.blocks = len(numbers)
+}
+
+// isOver reports whether some calls stopped long before the others did.
+func (h *history) isOver(calls []*call) bool {
+	last := calls[len(calls)-1].At
+	return !last.IsZero() && h.until.Sub(last) > 7*day
+}
+
+// A pulse is one metric of one target.
+type pulse struct {
+	series
+	metric record.Metric
+}
+
+// findRhythms tests the workloads' targets together, so that many of them raise no more false alarms than one.
+func (h *history) findRhythms() {
+	sampler := rhythm.NewSampler(h.Zone)
+	var all []*rhythm.Finding
+	h.rhythms = map[pulse]*rhythm.Finding{}
+	for _, w := range h.workloads {
+		for _, m := range []record.Metric{w.metric, record.Total} {
+			p := pulse{w.series(), m}
+			if h.rhythms[p] != nil || len(w.calls) < fewestCalls {
+				continue
+			}
+			stream := sampler.Stream(m)
+			for _, c := range h.served[p.series] {
+				if !c.At.IsZero() {
+					stream.Add(h.clock.HourAt(c.At), c.At, c.Route, &c.Result, c.weight)
+				}
+			}
+			h.rhythms[p] = rhythm.Analyze(stream)
+			all = append(all, h.rhythms[p])
+		}
+	}
+	rhythm.Judge(all)
+}

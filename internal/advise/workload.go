@@ -1,0 +1,138 @@
+package advise
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hourgate/hourgate/internal/catalog"
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/rhythm"
+	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/record"
+)
+
+// A workload is the calls of one route, or else those of one model that fit no route.
+type workload struct {
+	*history
+	population
+	name   string // "" for calls that have none
+	routed bool
+
+	calls []*call // oldest first
+	evals []*call // that evals made in its place
+	dead  []*call // the last of calls, if its target has stopped answering
+	sums  sums
+
+	route  config.Route  // zero unless the config has it
+	target config.Target // that served most of its calls
+	metric record.Metric // the first wait that nearly all of them have
+}
+
+func (w *workload) settle() {
+	if w.routed {
+		w.route = w.Config.Routes[w.name]
+	}
+	w.target, _ = commonest(w.calls, (*call).target)
+	w.dead, w.metric = w.lastFailures(), record.Total
+	for _, m := range []record.Metric{record.FirstAnswer, record.FirstToken} {
+		if total(samples(w.calls, m)) >= 0.8*weigh(only(w.calls, answered)) {
+			w.metric = m
+		}
+	}
+}
+
+func (w *workload) series() series { return series{w.target, w.population} }
+
+// title is its name in a sentence.
+func (w *workload) title() string {
+	if w.operation != record.Generate {
+		return w.name + " (" + string(w.operation) + ")"
+	}
+	return w.name
+}
+
+// dailyRhythm returns that of its target, or nil.
+func (w *workload) dailyRhythm(m record.Metric) *rhythm.Finding {
+	if f := w.rhythms[pulse{w.series(), m}]; f != nil && f.Verdict == rhythm.DailyRhythm {
+		return f
+	}
+	return nil
+}
+
+// known returns t with its maker as provider, if a log named none and the model is a well-known one.
+func (h *history) known(t config.Target) config.Target {
+	if t.Provider == "" {
+		if maker := h.Config.Rules(t).Maker; catalog.Lookup(maker, t.Model) != nil {
+			t.Provider = maker
+		}
+	}
+	return t
+}
+
+func (w *workload) rules() catalog.Rules { return w.Config.Rules(w.known(w.target)) }
+
+// cost returns what c would have cost with another usage.
+func (h *history) cost(c *call, u record.Usage) record.Opt[float64] {
+	return h.price(c.target()).Cost(catalog.Bill{Usage: u, Tier: c.ServiceTier, At: c.At})
+}
+
+func (h *history) price(t config.Target) *catalog.Price {
+	price, seen := h.prices[t]
+	if !seen {
+		price = h.Config.Price(h.known(t))
+		h.prices[t] = price
+	}
+	return price
+}
+
+// setOf hands some calls to another analysis.
+func setOf(calls []*call) *source.Set {
+	return source.Weighted(func(visit source.Visitor) {
+		for _, c := range calls {
+			visit(&c.Record, c.weight)
+		}
+	})
+}
+
+func answered(c *call) bool { return c.Outcome == record.OK }
+
+// failed reports whether the provider was at fault.
+func failed(c *call) bool {
+	return slices.Contains([]record.Outcome{record.RateLimited, record.Overloaded, record.UpstreamError, record.Truncated, record.Timeout}, c.Outcome)
+}
+
+func only(calls []*call, keep func(*call) bool) (kept []*call) {
+	for _, c := range calls {
+		if keep(c) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func weigh(calls []*call) (n float64) {
+	for _, c := range calls {
+		n += c.weight
+	}
+	return n
+}
+
+// groups splits calls by a key, with the heaviest group first.
+func groups[K comparable](calls []*call, key func(*call) K) (all [][]*call) {
+	places, weights := map[K]int{}, map[K]float64{}
+	for _, c := range calls {
+		k := key(c)
+		if _, seen := places[k]; !seen {
+			places[k], all = len(all), append(all, nil)
+		}
+		all[places[k]], weights[k] = append(all[places[k]], c), weights[k]+c.weight
+	}
+	slices.SortStableFunc(all, func(a, b []*call) int { return cmp.Compare(weights[key(b[0])], weights[key(a[0])]) })
+	return all
+}
+
+// commonest returns the key of the heaviest group, and its share. There must be a call.
+func commonest[K comparable](calls []*call, key func(*call) K) (K, float64) {
+	most := groups(calls, key)[0]
+	return key(most[0]), weigh(most) / weigh(calls)
+}
