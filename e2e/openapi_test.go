@@ -104,6 +104,7 @@ func demoFitsOpenAPI(t *testing.T, demo *server) {
 	for _, path := range []string{"heatmap", "report", "forecast", "explain"} {
 		c.expect(200, "GET /api/v1/"+path+"?metric=tokens_per_s&route=search", "")
 	}
+	c.expect(200, "GET /api/v1/advise?since=7d", "")
 	c.expect(200, "GET /api/v1/capacity?workers=2&since=7d", "")
 	c.readListed("evals", "eval.id")
 	c.readListed("jobs", "id")

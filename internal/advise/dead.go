@@ -12,7 +12,8 @@ import (
 
 func reachedInVain(c *call) bool { return failed(c) || c.Outcome == record.ClientError }
 
-// lastFailures returns the calls since the target stopped answering, if that was a day ago or more. It allows a rare answer.
+// lastFailures returns the calls since the target stopped answering, if that was a day ago or more, or it never did.
+// It allows a rare answer.
 func (w *workload) lastFailures() []*call {
 	const fewest, answerWeight = 50, 19
 	since, score, best := len(w.calls), 0.0, 0.0
@@ -27,7 +28,7 @@ func (w *workload) lastFailures() []*call {
 		}
 	}
 	calls := w.calls[since:]
-	if len(calls) < fewest || calls[len(calls)-1].At.Sub(calls[0].At) < day || slices.ContainsFunc(calls[len(calls)-fewest/5:], answered) {
+	if len(calls) < fewest || since > 0 && calls[len(calls)-1].At.Sub(calls[0].At) < day || slices.ContainsFunc(calls[len(calls)-fewest/5:], answered) {
 		return nil
 	}
 	return calls

@@ -25,6 +25,7 @@ var summaries = map[string]string{
 	"slo":           "Goodput, burn and alerts",
 	"stability":     "What each provider changed",
 	"forecast":      "Each target's coming hours",
+	"advise":        "What to change, and what it would have saved",
 	"capacity":      "The workers that the peak needs",
 	"clock":         "What the host's clocks have done",
 	"usage":         "Calls, tokens and cost by key and tag",

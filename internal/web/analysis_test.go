@@ -17,7 +17,7 @@ import (
 	"github.com/hourgate/hourgate/internal/store"
 )
 
-var analysisPaths = []string{"/report", "/explain", "/routes", "/thinking", "/slo", "/stability", "/forecast", "/capacity"}
+var analysisPaths = []string{"/advise", "/report", "/explain", "/routes", "/thinking", "/slo", "/stability", "/forecast", "/capacity"}
 
 // fortnight has one model, whose first token is three times as late at 15:00 as at
 // 03:00. In the last week its answers are twice as long, under a new fingerprint.

@@ -25,6 +25,10 @@ var metricPairs = []struct {
 type overview struct {
 	FirstRequest *firstRequest // if set, all that there is to show
 
+	Present                   *present
+	Top                       []*adviceCard
+	AdviceHeadline, AllAdvice string
+
 	Lead       *lead
 	Figures    []figure
 	Maps       []*heatmap
@@ -68,7 +72,23 @@ func (s *server) overviewPage(q *query) (*view, error) {
 	} else if o.FirstRequest, err = s.ifStoreIsEmpty(q); err != nil {
 		return nil, err
 	}
-	return &view{"overview", "Heat map", o}, nil
+	if o.FirstRequest == nil {
+		err = s.open(o, q, sel)
+	}
+	return &view{"overview", "Heat map", o}, err
+}
+
+// open gives the page its opening: how things stand, and the best advice.
+func (s *server) open(o *overview, q *query, sel *selection) (err error) {
+	if o.Present, err = s.present(q, sel); err != nil {
+		return err
+	}
+	advice, err := s.topAdvice(q, sel)
+	if err != nil {
+		return err
+	}
+	o.Top, o.AdviceHeadline, o.AllAdvice = adviceCards(advice.Advice[:min(len(advice.Advice), 3)]), advice.Headline, q.linkTo("/advise")
+	return nil
 }
 
 // headlines lead with the pair of metrics that is drawn, or else the default pair.

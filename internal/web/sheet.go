@@ -10,6 +10,7 @@ type sheet struct {
 // A panel has one of its fields set.
 type panel struct {
 	Finding *finding
+	Advice  *adviceCard
 	Figures []figure
 	Chart   *chart
 	Table   *table
@@ -31,7 +32,7 @@ func (s *sheet) add(panels ...panel) {
 func filled(panels []panel) (kept []panel) {
 	for _, p := range panels {
 		p.Stack = filled(p.Stack)
-		if p.Finding != nil || p.Figures != nil || p.Map != nil || p.Causes != nil || p.Forest != nil || p.Scatter != nil || p.Stack != nil ||
+		if p.Finding != nil || p.Advice != nil || p.Figures != nil || p.Map != nil || p.Causes != nil || p.Forest != nil || p.Scatter != nil || p.Stack != nil ||
 			p.Chart != nil && !p.Chart.blank() || p.Table != nil && len(p.Table.Rows) > 0 {
 			kept = append(kept, p)
 		}

@@ -37,12 +37,14 @@ type server struct {
 	Options
 	pages     map[string]*template.Template
 	analysing chan struct{} // holds a token while an analysis runs
+	advice    adviceMemo
 	endpoints []Endpoint
 }
 
 // navigation lists the pages in the header. Moving between them keeps the filters.
 var navigation = []struct{ label, path string }{
 	{"Heat map", "/"},
+	{"Advice", "/advise"},
 	{"Rhythm", "/report"},
 	{"Causes", "/explain"},
 	{"Routes", "/routes"},
@@ -90,6 +92,7 @@ func (s *server) routes() *http.ServeMux {
 	serveJSON(s, mux, "/api/v1/requests/{id}", s.named)
 	serveJSON(s, mux, "/api/v1/alerts", s.alerts, "since", "tz")
 	mux.Handle("/login", s.handle([]string{"next", "wrong", "wait"}, s.loginPage))
+	advisePage.serve(s, mux)
 	reportPage.serve(s, mux)
 	explainPage.serve(s, mux)
 	routesPage.serve(s, mux)

@@ -1,0 +1,140 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hourgate/hourgate/internal/insight/story"
+	"github.com/hourgate/hourgate/internal/insight/week"
+	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/route"
+	"github.com/hourgate/hourgate/internal/store"
+)
+
+// A present is how things stand, in a sentence.
+type present struct {
+	Status   cell
+	Sentence string
+	Links    []link // to the pages that tell of its troubles
+}
+
+// The last hour is out of the ordinary past these.
+const unusualRatio, unusualFailures, enoughCalls = 1.3, 0.05, 20
+
+func (s *server) present(q *query, sel *selection) (*present, error) {
+	lately, usual, err := s.lastHour(q, sel.Filter)
+	if err != nil {
+		return nil, err
+	}
+	alerts, err := s.Store.Alerts(q.context(), q.now)
+	if err != nil {
+		return nil, err
+	}
+	p := &present{Status: cell{"Calm", good}}
+	var clauses []string
+	if lately.Count() == 0 {
+		p.Status, clauses = cell{"Quiet", neutral}, []string{"No call has come in the last hour"}
+	} else {
+		clauses = []string{p.pace(q, lately, usual), p.failures(q, lately)}
+	}
+	var firing []string
+	for _, a := range alerts {
+		if !a.ClearedAt.Valid {
+			firing = append(firing, a.Subject)
+		}
+	}
+	if slices.Sort(firing); firing != nil {
+		clauses = append(clauses, "an alert is firing for "+someNames(slices.Compact(firing)))
+		p.trouble("Alerts", q.linkTo("/slo"))
+	}
+	if unwell := unwellTargets(s.Routing(q.now), q.filter.Route); unwell != nil {
+		clauses = append(clauses, someNames(unwell))
+		p.trouble("Routes", q.linkTo("/routes"))
+	}
+	p.Sentence = strings.Join(clauses, "; ") + "."
+	return p, nil
+}
+
+func (p *present) trouble(label, url string) {
+	p.Status, p.Links = cell{"Trouble", bad}, append(p.Links, link{Label: label, URL: url})
+}
+
+// lastHour adds up its calls, and those of the same hour on the like days of the fortnight before.
+func (s *server) lastHour(q *query, f store.Filter) (lately, usual *week.Cell, _ error) {
+	isWeekend := func(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
+	now := q.now.In(q.zone)
+	cells := [2]*week.Folder{week.NewFolder(q.zone), week.NewFolder(q.zone)}
+	for ago := range 15 {
+		then := now.AddDate(0, 0, -ago)
+		if isWeekend(then) != isWeekend(now) {
+			continue
+		}
+		f.Until = then.Truncate(rollup.Width).Add(rollup.Width)
+		f.Since = then.Add(-time.Hour).Round(rollup.Width)
+		for row, err := range s.Store.Rollups(q.context(), rollup.Attempts, f) {
+			if err != nil {
+				return nil, nil, err
+			}
+			cells[min(ago, 1)].Add(row)
+		}
+	}
+	return &cells[0].Grid().Total, &cells[1].Grid().Total, nil
+}
+
+func (p *present) pace(q *query, lately, usual *week.Cell) string {
+	text, m := "In the last hour, "+story.Plural(lately.Count(), "call"), record.FirstAnswer
+	if 2*lately.Samples(m) < lately.Samples(record.Total) {
+		m = record.Total
+	}
+	median, known := lately.Value(m, week.P50).Get()
+	if !known {
+		return text + " got no answer"
+	}
+	text += fmt.Sprintf(" had a median %s of %s", strings.ToLower(metricWords[m].title), story.Duration(median))
+	switch ratio := median / usual.Value(m, week.P50).V; {
+	case min(lately.Samples(m), usual.Samples(m)) < enoughCalls:
+		return text
+	case ratio >= unusualRatio:
+		p.trouble("Causes", q.linkTo("/explain", "since", "", "until", "", "before", "25h..1d", "after", "1h.."))
+		return text + ", " + story.Times(ratio) + " the usual for this time of day"
+	case ratio <= 1/unusualRatio:
+		return text + ", which is quick for this time of day"
+	}
+	return text + ", as is usual at this time of day"
+}
+
+func (p *present) failures(q *query, lately *week.Cell) string {
+	failed := lately.Errors()
+	if failed == 0 {
+		return "none failed"
+	}
+	if float64(failed) >= unusualFailures*float64(lately.Count()) && (failed >= 3 || failed == lately.Count()) {
+		p.trouble("Requests", q.linkTo("/requests"))
+	}
+	return story.Count(failed) + " failed"
+}
+
+func unwellTargets(routes []route.Status, only string) (said []string) {
+	verbs := map[route.State]string{route.Slow: " is slow", route.Failing: " is failing", route.BreaksSLO: " breaks its SLO"}
+	for _, r := range routes {
+		for _, t := range r.Targets {
+			// With nowhere else to go, a target is slow at every peak, and the pace has said whether that is usual.
+			if verb := verbs[t.State]; verb != "" && (only == "" || only == r.Route) && (len(r.Targets) > 1 || t.State != route.Slow) {
+				said = append(said, t.Target+verb)
+			}
+		}
+	}
+	slices.Sort(said)
+	return slices.Compact(said)
+}
+
+func someNames(names []string) string {
+	const most = 3
+	if len(names) > most {
+		names = append(names[:most-1:most-1], fmt.Sprint(len(names)-most+1, " more"))
+	}
+	return story.List(names, "and")
+}
