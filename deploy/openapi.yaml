@@ -397,6 +397,14 @@ paths:
       security: [{adminToken: []}, {adminPassword: []}, {}]
       parameters: [{$ref: "#/components/parameters/since"}, {$ref: "#/components/parameters/tz"}]
       responses: {"200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/WebAlertsResult"}}}}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/advise:
+    get:
+      tags: [admin]
+      operationId: readAdvise
+      summary: What to change, and what it would have saved
+      security: [{adminToken: []}, {adminPassword: []}, {}]
+      parameters: [{$ref: "#/components/parameters/route"}, {$ref: "#/components/parameters/provider"}, {$ref: "#/components/parameters/model"}, {$ref: "#/components/parameters/region"}, {$ref: "#/components/parameters/cache"}, {$ref: "#/components/parameters/operation"}, {$ref: "#/components/parameters/source"}, {$ref: "#/components/parameters/simulated"}, {$ref: "#/components/parameters/since"}, {$ref: "#/components/parameters/until"}, {$ref: "#/components/parameters/tz"}]
+      responses: {"200": {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/AdviseResult"}}}}, default: {$ref: "#/components/responses/Problem"}}
   /api/v1/report:
     get:
       tags: [admin]
@@ -766,6 +774,57 @@ components:
             data: {$ref: "#/components/schemas/AlertData"}
 
     # generated schemas
+    AdviseAdvice:
+      type: object
+      required: [kind, subject, summary, evidence, saving, also, how, change, paste_in, impact, simulated]
+      properties:
+        kind: {type: string}
+        subject: {type: string}
+        summary: {type: string}
+        evidence: {type: [array, "null"], items: {type: string}}
+        saving: {$ref: "#/components/schemas/AdviseSaving"}
+        also: {type: [array, "null"], items: {$ref: "#/components/schemas/AdviseSaving"}}
+        how: {type: string}
+        change: {type: string}
+        paste_in: {type: string}
+        impact: {type: number}
+        simulated: {type: boolean}
+    AdviseResult:
+      type: object
+      required: [sources, simulated, operation, sampled, left_out, timezone, requests, headline, advice, no_advice, notes]
+      properties:
+        sources: {type: [array, "null"], items: {type: string}}
+        simulated: {type: boolean}
+        operation: {type: string}
+        sampled: {type: boolean}
+        left_out: {type: [array, "null"], items: {$ref: "#/components/schemas/SourcePopulation"}}
+        timezone: {type: string}
+        requests: {type: integer}
+        from: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        headline: {type: string}
+        advice: {type: [array, "null"], items: {$ref: "#/components/schemas/AdviseAdvice"}}
+        no_advice: {type: [array, "null"], items: {$ref: "#/components/schemas/AdviseSilence"}}
+        notes: {type: [array, "null"], items: {type: string}}
+    AdviseSaving:
+      type: object
+      required: [measure, unit, before, low, high, text, assumptions]
+      properties:
+        measure: {type: string}
+        unit: {type: string}
+        before: {type: number}
+        low: {type: number}
+        high: {type: number}
+        text: {type: string}
+        assumptions: {type: [array, "null"], items: {type: string}}
+    AdviseSilence:
+      type: object
+      required: [kind, topic, reason, notable]
+      properties:
+        kind: {type: string}
+        topic: {type: string}
+        reason: {type: string}
+        notable: {type: boolean}
     AgendaBand:
       type: object
       required: [name, from, until, factor]

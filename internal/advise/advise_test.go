@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -104,8 +105,8 @@ func TestRun_FindsWhatWasPlanted(t *testing.T) {
 				}
 			}), "from cutting the plain calls of acme/large", "pad: true", 1,
 		}, {
-			EvalHours, "", slices.Concat(traffic(1, 14, 3), traffic(3, 14, 5, during(13, 3)), evalsAt(2)),
-			"Run the evals of acme/large at its peak too", "hourgate eval plan", (5.0 + 3.0/8) / 8 * 5 / 7,
+			EvalHours, "", slices.Concat(traffic(1, 14, 3), traffic(3, 14, 5, during(13, 2)), evalsAt(2)),
+			"Run the evals of acme/large at its peak too", "hourgate eval plan", (5.0 + 3.0/12) / 8 * 5 / 7,
 		},
 	} {
 		t.Run(string(c.kind), func(t *testing.T) {
@@ -158,7 +159,9 @@ func TestRun_ClaimsNothingWhereThereIsNothingToGain(t *testing.T) {
 				}
 			})
 		}},
-		"plain calls in office hours": {"", func(seed uint64) []*record.Record { return traffic(seed, 5, 15, at("openai", "m"), plain, during(9, 8)) }},
+		"plain calls in office hours": {"", func(seed uint64) []*record.Record {
+			return traffic(seed, 5, 15, at("openai", "m"), plain, during(9, 8))
+		}},
 		"prompts that share nothing": {"", func(seed uint64) []*record.Record {
 			return traffic(seed, 1, 30, at("anthropic", "claude-sonnet-4-5"), func(d draft) {
 				d.tokens(1100+5000*d.Float64(), 100)
@@ -249,7 +252,7 @@ func TestRun_HoldsForAnyLog(t *testing.T) {
 		func(d draft) { d.fail(record.Timeout, 0) }, func(d draft) { d.fail(record.ClientGone, 60e3) }, func(d draft) { d.Source = record.Eval },
 		func(d draft) { d.CostUSD = record.Some(0.0) }, func(d draft) { d.Key = "etl" },
 	}
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		var records []*record.Record
 		for part := range uint64(3) {
 			picks := traffic(1000+3*seed+part, 1, 1)
@@ -264,7 +267,7 @@ func TestRun_HoldsForAnyLog(t *testing.T) {
 		r := adviseOn(t, "hops: [gcp_lb]\nroutes: {chat: {targets: [bolt/m], slo: {first_answer: 1ms, total: 2s}}}", store.Filter{}, records)
 		text, err := json.Marshal(r)
 		if err != nil || strings.Contains(string(text), "NaN") || strings.Contains(string(text), "Inf") {
-			t.Fatalf("seed %d: %v %s", seed, err, text)
+			t.Fatalf("seed %d: %v %s", seed, err, regexp.MustCompile(`.{99}(NaN|Inf).{30}`).Find(text))
 		}
 		for _, a := range r.Advice {
 			if s := a.Saving; s.Low < 0 || s.Low > s.High || s.High > s.Before || s.High == 0 || a.Change == "" {

@@ -153,12 +153,8 @@ func (w *workload) backedByAny(calls []*call, tried []*rival) *Advice {
 	var savings []Saving
 	before := samples(calls, w.metric)
 	if f := w.dailyRhythm(w.metric); f != nil && len(w.route.Targets) < 2 {
-		best := only(calls, func(c *call) bool { return hoursApart(w.clock.HourAt(c.At).Slot().Hour(), f.TroughHour.V) <= 1 })
-		after := samples(best, w.metric)
-		if len(after) < fewestCalls/2 { // the calls keep to the slow hours, and others have shown the trough
-			after = measured(only(calls, answered), func(c *call) float64 { ms, _ := c.Sample(w.metric); return ms / f.PeakToTrough.V })
-		}
-		if low, high := w.gain(before, after, tail); low >= 2*worthwhile*before.at(tail) {
+		least, most := w.atTrough(calls, f, w.metric)
+		if _, high := w.gain(before, most, tail); least.at(tail) <= (1-worthwhile)*before.at(tail) {
 			savings = append(savings, w.tailSaving(before, 0, high, "Nothing, if the backup is slow in the same hours.",
 				fmt.Sprintf("At most: it is always as fast as %s is in its best hours.", nameOf(w.target))))
 		}
@@ -204,8 +200,6 @@ func failureSaving(calls []*call, low, high float64, assumptions ...string) Savi
 }
 
 func canFailOver(c *call) bool { return failed(c) && !c.FirstTokenMS.Valid }
-
-func hoursApart(a, b int) int { return min((a-b+week.Hours)%week.Hours, (b-a+week.Hours)%week.Hours) }
 
 // outages returns the calls of the hours in which a third failed, and five or more.
 func (w *workload) outages(calls []*call) (in []*call) {

@@ -50,19 +50,19 @@ func (h *history) list(targets ...config.Target) string {
 	for _, t := range targets {
 		t = h.known(t)
 		t.Provider = cmp.Or(t.Provider, someProvider)
-		names = append(names, scalar(t.String()))
+		names = append(names, scalar(strings.ReplaceAll(t.String(), "${", "$${"))) // or it would read the environment
 	}
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
 var plainScalar = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 
-// scalar keeps a name from a log one YAML string, and from reading the environment.
+// scalar keeps a name from a log one YAML string.
 func scalar(text string) string {
 	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
-	quoted, _ := json.Marshal(strings.ReplaceAll(text, "${", "$${")) // a string always has a JSON form
+	quoted, _ := json.Marshal(text) // a string always has a JSON form
 	return string(quoted)
 }
 

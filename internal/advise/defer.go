@@ -1,7 +1,6 @@
 package advise
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/hourgate/hourgate/internal/catalog"
-	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
@@ -79,7 +77,7 @@ func adviseDeferring(_ context.Context, w *workload) finding {
 		cost.Low, cost.High = (1-fallsBack)*(paid.usd-cheapest), paid.usd-cheapest
 		cost.Assumptions = []string{canWait, "At most: each runs in the cheapest hour of the next 24.", "At least: one in ten does not fit there."}
 		a.Saving = cost
-	case w.atTrough(a, calls):
+	case w.isQuickerLater(a, calls):
 		a.Summary = fmt.Sprintf("Move %s of %s to the quiet hours", counted(paid.calls, "call"), w.title())
 	default:
 		return stuck("has %s that look as if they could wait, but no batch price, cheaper hour or faster hour is known for %s",
@@ -169,18 +167,15 @@ func (w *workload) withNoCache(calls []*call) (usd float64) {
 	return usd
 }
 
-// atTrough gives a the time that calls would have saved in their target's best hours, if that is worth while.
-func (w *workload) atTrough(a *Advice, calls []*call) bool {
+// isQuickerLater gives a the time that calls would have saved in their target's best hours, and says if that is worth while.
+func (w *workload) isQuickerLater(a *Advice, calls []*call) bool {
 	f := w.dailyRhythm(record.Total)
-	if f == nil || f.Shape[f.TroughHour.V] == nil {
+	if f == nil {
 		return false
 	}
-	calls = only(calls, func(c *call) bool { return c.TotalMS.Valid })
-	best := f.Shape[f.TroughHour.V]
-	shapeAt := func(c *call) *rhythm.Estimate { return cmp.Or(f.Shape[w.clock.HourAt(c.At).Slot().Hour()], best) }
+	least, most := w.atTrough(calls, f, record.Total)
 	before := samples(calls, record.Total).at(0.5)
-	low := before - measured(calls, func(c *call) float64 { return c.TotalMS.V * best.High / shapeAt(c).Low }).at(0.5)
-	high := before - measured(calls, func(c *call) float64 { return c.TotalMS.V * best.Low / shapeAt(c).High }).at(0.5)
+	low, high := before-least.at(0.5), before-most.at(0.5)
 	a.Saving = Saving{
 		Measure: "median total time", Unit: MS, Before: before, Low: 0.75 * low, High: high, reach: weigh(calls),
 		Assumptions: []string{canWait, "At most: each runs in the fastest hour.", "At least: a quarter less, as the planner spreads them over the hours around it."},

@@ -57,6 +57,9 @@ func adviseLimits(_ context.Context, w *workload) finding {
 	// A fifth of the budget is kept for a worse month.
 	aim := 0.8 * budget
 	better, then := loosen(*w.route.SLO, w.calls, aim)
+	if len(then.judged) < fewestCalls {
+		return stuck("misses its SLO, but nearly all its clients leave before an answer")
+	}
 	if then.share(then.bad) > aim {
 		return stuck("misses its SLO, but no limits can mend that: %s of its calls fail, of a budget of %s", story.Percent(now.share(now.failed)), story.Percent(budget))
 	}

@@ -53,10 +53,23 @@ func (w *workload) title() string {
 
 // dailyRhythm returns that of its target, or nil.
 func (w *workload) dailyRhythm(m record.Metric) *rhythm.Finding {
-	if f := w.rhythms[pulse{w.series(), m}]; f != nil && f.Verdict == rhythm.DailyRhythm {
+	if f := w.rhythms[pulse{w.series(), m}]; f != nil && f.Verdict == rhythm.DailyRhythm && f.Shape[f.TroughHour.V] != nil {
 		return f
 	}
 	return nil
+}
+
+// atTrough returns what calls would have taken at the best hour of a rhythm, if that is the least and the most that
+// it can be. The rhythm is of like calls, so hours with longer prompts do not pass for slow ones.
+func (w *workload) atTrough(calls []*call, f *rhythm.Finding, m record.Metric) (least, most points) {
+	best := f.Shape[f.TroughHour.V]
+	for _, c := range calls {
+		if ms, timed := c.Sample(m); timed {
+			own := cmp.Or(f.Shape[w.clock.HourAt(c.At).Slot().Hour()], best)
+			least, most = append(least, c.point(ms*min(best.High/own.Low, 1))), append(most, c.point(ms*best.Low/own.High))
+		}
+	}
+	return ordered(least), ordered(most)
 }
 
 // known returns t with its maker as provider, if a log named none and the model is a well-known one.

@@ -73,7 +73,7 @@ func TestAnalyses_FindWhatWasPlanted(t *testing.T) {
 	s.gives("/api/v1/capacity", "overall.workers.by_replay", "1")
 	s.says("/capacity?workers=7", "needs 1 worker", "7 Enough")
 	s.gives("/api/v1/alerts", "alerts", "[]")
-	for _, path := range analysisPaths {
+	for _, path := range analysisPaths[1:] { // advice is all words
 		if !strings.Contains(s.get(path), "<svg") {
 			t.Errorf("%s has no chart", path)
 		}
