@@ -120,6 +120,9 @@ func (c *collector) add(r *record.Record, a *record.Result, weight float64) {
 	}
 	note(&t.calls, "call")
 	for i, name := range [len(named)]string{a.ServedModel, a.Fingerprint, a.ServiceTier, a.Region} {
+		if named[i] == ServiceTier {
+			name = t.names[i].spelling(name)
+		}
 		note(&t.names[i], name)
 	}
 	t.imported = t.imported || a.Region != "" && r.Source == record.Import
@@ -136,6 +139,24 @@ func (c *collector) add(r *record.Record, a *record.Result, weight float64) {
 			c.thinner.add(&t.timings[i], cell{h, kindOf(subject, r.Route, a)}, math.Log(v), weight)
 		}
 	}
+}
+
+// spelling returns the word that t already has for a tier. Messages calls "standard" what OpenAI's dialects
+// call "default", and a client that changes its dialect is no change of the provider's.
+func (t *tally) spelling(tier string) string {
+	var other string
+	switch tier {
+	case "standard":
+		other = "default"
+	case "default":
+		other = "standard"
+	default:
+		return tier
+	}
+	if _, has := t.ids[other]; has {
+		return other
+	}
+	return tier
 }
 
 // firstTokenLimit counts a call that timed out in silence, or the worst would not count.

@@ -53,6 +53,16 @@ func TestSimulator_BackupPoolFollowsLoad(t *testing.T) {
 	}
 }
 
+func TestSimulator_AnotherDialectIsNoOtherTier(t *testing.T) {
+	before, after := traffic, traffic
+	before.Dialect, after.Dialect, before.PerHour, after.PerHour = record.Messages, record.Chat, 4, 4
+	calls := slices.Collect(sim.History(sim.DefaultConfig(), before, monday, at(7)))
+	calls = slices.AppendSeq(calls, sim.History(sim.DefaultConfig(), after, at(7), at(14)))
+	if s := signalOf(t, run(t, slices.Values(calls), Options{}).Targets[0], ServiceTier); s.Pattern != Steady {
+		t.Errorf("got %q", s.Findings)
+	}
+}
+
 func asked(r *Result) (all []string) {
 	for _, q := range r.Questions {
 		all = append(all, q.Question)
