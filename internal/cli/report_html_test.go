@@ -27,3 +27,17 @@ func TestReport_WritesHTMLAndNeverOverALog(t *testing.T) {
 		}
 	}
 }
+
+func TestReport_HTMLNamesItsDaysInItsZone(t *testing.T) {
+	enter(t, "")
+	write(t, "a.csv", "timestamp,ttft_ms\n2026-03-05T20:00:00Z,250\n2026-03-02T09:00:00Z,250\n2026-03-03T09:00:00Z,250\n")
+	for _, line := range []string{"report a.csv --tz Asia/Tokyo --html file.html", "import a.csv", "report --tz Asia/Tokyo --html store.html"} {
+		_, _, status := run(line)
+		equal(t, line, status, 0)
+	}
+	for _, name := range []string{"file.html", "store.html"} {
+		page, err := os.ReadFile(name)
+		check(t, err)
+		equal(t, name+" names its days", strings.Contains(string(page), "2 Mar 2026 to 6 Mar 2026"), true)
+	}
+}

@@ -33,7 +33,7 @@ func WriteReport(w io.Writer, r *report.Result, version string, now time.Time) e
 	}{
 		Lead: &lead{
 			Heading: "Does latency follow the clock?", Simulated: r.Simulated,
-			Scope: fmt.Sprintf("%s. Hours are in %s.", describeCalls(r.Scope, ""), r.Timezone),
+			Scope: fmt.Sprintf("%s. Hours are in %s.", describeCalls(r.Scope, "")+daysOf(r), r.Timezone),
 		},
 		Summary: new(sheet), Note: rhythmMethod,
 	}
@@ -57,4 +57,16 @@ func WriteReport(w io.Writer, r *report.Result, version string, now time.Time) e
 	}
 	file.Summary.add(panel{Table: summary})
 	return parsePages()["standalone"].ExecuteTemplate(w, "file", newFile(file.Lead.Heading, file, version, now))
+}
+
+// daysOf says which days a report covers, since its reader did not choose them.
+func daysOf(r *report.Result) string {
+	if r.First.IsZero() {
+		return ""
+	}
+	first, last := r.First.Format("2 Jan 2006"), r.Last.Format("2 Jan 2006")
+	if first == last {
+		return ", on " + first
+	}
+	return ", " + first + " to " + last
 }

@@ -140,7 +140,7 @@ func (f *fileReader) count(t *tally, at time.Time, route string, r *record.Resul
 	}
 	part, cell := t.region(r.Region), &t.untimed
 	if !at.IsZero() {
-		hour := f.clock.HourAt(at)
+		hour := f.hourOf(at)
 		cell = &t.grid.Week[hour.Slot()]
 		if !t.folded {
 			part.sample.Add(hour, at, route, r, 1)

@@ -34,6 +34,9 @@ type Result struct {
 	Notes    []string  `json:"notes"`   // what was replaced, lacking or folded together
 	Tested   int       `json:"tested"`  // the series that the correction counts
 	Series   []*Series `json:"series"`  // busiest first
+
+	// First and Last are the times of the earliest and the latest call, in the report's zone. They are zero if none has a time.
+	First, Last time.Time `json:"-"`
 }
 
 // A Series is the attempts at one model of one provider. Either name may be unknown.
@@ -91,7 +94,7 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 		return nil, err
 	}
 
-	result := &Result{Scope: calls.Scope, Timezone: o.Zone.String(), Series: []*Series{}}
+	result := &Result{Scope: calls.Scope, Timezone: o.Zone.String(), Series: []*Series{}, First: l.first.In(o.Zone), Last: l.last.In(o.Zone)}
 	var findings []*rhythm.Finding
 	for name, t := range l.tallies {
 		if err := ctx.Err(); err != nil {

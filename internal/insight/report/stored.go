@@ -38,7 +38,7 @@ func (l *ledger) readStore(ctx context.Context, calls *source.Set) error {
 		if t == nil {
 			t = l.open(others)
 		}
-		part, hour := t.region(row.Region), l.clock.HourAt(row.Quarter)
+		part, hour := t.region(row.Region), l.hourOf(row.Quarter)
 		if len(t.regions) > 1 {
 			part.cell.Merge(&row.Stats, t.metric)
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/week"
@@ -43,6 +44,19 @@ type ledger struct {
 	present metricSet // what any success has a value of
 	expired bool      // some calls are left only in rollups
 	missed  missed
+
+	first, last time.Time
+}
+
+// hourOf returns the hour of a call that is counted, and widens the span of the report to hold it.
+func (l *ledger) hourOf(at time.Time) week.Hour {
+	if l.first.IsZero() || at.Before(l.first) {
+		l.first = at
+	}
+	if at.After(l.last) {
+		l.last = at
+	}
+	return l.clock.HourAt(at)
 }
 
 func newLedger(o Options) *ledger {
