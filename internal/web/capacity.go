@@ -49,7 +49,7 @@ var capacityPage = analysis[*capacity.Result]{
 		}
 		rows, pool := choose(q, pools, name, poolCells)
 		page.add(panel{Table: &table{
-			Title: "Pools", Rows: rows, Head: []string{"Pool", "Peak hour", "By the mean", "By p95", "By replay", "Most in flight"},
+			Title: "Pools", Rows: rows, Head: []string{"Pool", "Needed", "Peak hour", "By the mean", "By p95", "Most in flight"},
 		}})
 		page.add(panel{Chart: workersChart(pool)})
 		page.add(panel{Table: trialsTable(r, pool)})
@@ -75,8 +75,8 @@ func capacityOptions(q *query) (capacity.Options, error) {
 func parseNumber(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
 
 func poolCells(p *capacity.Pool) []cell {
-	return cells(p.Peak.At.Format("2 Jan 15:04"), story.Count(p.ByMean),
-		orAbsent(p.ByP95, story.Count), orAbsent(p.ByReplay, story.Count), orAbsent(p.PeakInFlight, story.Count))
+	return cells(orAbsent(p.ByReplay, story.Count), p.Peak.At.Format("2 Jan 15:04"), story.Count(p.ByMean),
+		orAbsent(p.ByP95, story.Count), orAbsent(p.PeakInFlight, story.Count))
 }
 
 func workersChart(p *capacity.Pool) *chart {
@@ -89,7 +89,7 @@ func workersChart(p *capacity.Pool) *chart {
 		})
 	}
 	return bySlot("Workers needed, by hour of the week", "For the busiest real hour at each", func(v float64) string { return fmt.Sprintf("%.4g", v) },
-		plot{Name: "By replay", Form: bars, Tone: 4, Values: by(func(w capacity.Workers) record.Opt[int] { return w.ByReplay })},
+		plot{Name: "Needed", Form: bars, Tone: 4, Values: by(func(w capacity.Workers) record.Opt[int] { return w.ByReplay })},
 		plot{Name: "By p95", Form: line, Values: by(func(w capacity.Workers) record.Opt[int] { return w.ByP95 })},
 		plot{Name: "By the mean", Form: dashed, Tone: muted, Values: by(func(w capacity.Workers) record.Opt[int] { return record.Some(w.ByMean) })},
 	)

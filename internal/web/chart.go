@@ -107,7 +107,8 @@ func (c *chart) Draw() *drawing {
 	step, top := c.axis()
 	y := func(v float64) float64 { return 100 - 100*min(max(v, 0), top)/top }
 	for level := 0.0; level < top+step/2; level += step {
-		d.Levels = append(d.Levels, mark{At: y(level), Text: c.Format(level)})
+		// A rate's whole unit is wider than the margin.
+		d.Levels = append(d.Levels, mark{At: y(level), Text: strings.Replace(c.Format(level), " tokens/s", "/s", 1)})
 	}
 	base := make([]float64, len(c.Points))
 	for _, p := range c.Plots {

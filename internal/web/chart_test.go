@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hourgate/hourgate/internal/insight/story"
 )
 
 func TestChart_Draw(t *testing.T) {
@@ -64,5 +66,12 @@ func TestRoundTicks(t *testing.T) {
 		if got := strings.Join(ticks, ", "); got != c.want {
 			t.Errorf("%d steps of %v have %q, want %q", c.points, c.step, got, c.want)
 		}
+	}
+}
+
+func TestChart_ARatesAxisHasAShortUnit(t *testing.T) {
+	d := (&chart{Points: []string{"a"}, Ticks: []string{""}, Format: story.Rate, Plots: []plot{{Form: line, Values: []float64{100}}}}).Draw()
+	if top, figure := d.Levels[len(d.Levels)-1].Text, d.Columns[0].Values[0]; top != "100/s" || figure != "100 tokens/s" {
+		t.Errorf("the axis has %q, and the table %q", top, figure)
 	}
 }

@@ -92,7 +92,7 @@ func evalFigures(a *assessment) []figure {
 		share("Passed", s.Passed), share("Failed", s.Failed),
 		{Name: "Errors", Value: story.Count(s.Errors), Aside: "in no score"},
 		{Name: "Never tested", Value: story.Percent(a.Report.Parity.Untested), Aside: "of production's calls"},
-		{Name: "Cost", Value: story.Cost(s.CostUSD), Aside: "without judges and primers", Missing: !s.CostUSD.Valid},
+		{Name: "Cost", Value: story.Cost(s.CostUSD), Aside: "judges and warm-ups aside", Missing: !s.CostUSD.Valid},
 	}
 }
 

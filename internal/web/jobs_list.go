@@ -134,7 +134,7 @@ func (s *server) jobPage(q *query) (*view, error) {
 	}
 	v := &jobView{View: j, State: statusCell(j), Headline: "A job with no plan yet", Sections: jobFacts(j, q.zone)}
 	if j.Lane.Valid {
-		v.Headline = "A job in the lane " + agenda.LaneName(record.Lane(j.Lane.V))
+		v.Headline = "A job in the lane “" + agenda.LaneName(record.Lane(j.Lane.V)) + "”"
 	}
 	for _, said := range [][2]string{{"Why: ", j.Reason}, {"Its last setback: ", j.Setback.V}, {"It failed: ", j.Error.V}} {
 		if said[1] != "" {

@@ -115,7 +115,7 @@ func TestJobs_AreListedAndLinked(t *testing.T) {
 	s.gives("/api/v1/jobs?key=other", "jobs", "[]")
 	s.gives("/api/v1/jobs?set=s1&status=failed", "jobs.#.id", `["j9"]`)
 	s.says(s.follow("/jobs/all?limit=5", "Older →"), "Waiting", "!Done")
-	s.says(s.follow(s.follow("/jobs/j5", "Its call&#39;s record"), "Its job"), "A job in the lane batch", "Cost at once $2.00")
+	s.says(s.follow(s.follow("/jobs/j5", "Its call&#39;s record"), "Its job"), "A job in the lane “batch”", "Cost at once $2.00")
 	s.says(s.follow("/requests?model=large&since=1h", "Jobs"), "What is waiting")
 	for target, want := range map[string]int{
 		"/jobs/none": http.StatusNotFound, "/api/v1/jobs/none": http.StatusNotFound, "/jobs/all?lane=slow": http.StatusBadRequest,
@@ -156,4 +156,10 @@ func TestJobs_BatchedCallsHaveNoTimesOnAnyPage(t *testing.T) {
 	if got := sharedLength([]float64{0, 0, 0, 0, 0, 900, 800}); got != 900 {
 		t.Errorf("among calls with no times, timelines are drawn to %v ms", got)
 	}
+}
+
+func TestJobList_BlamesFiltersOnlyIfSomeAreSet(t *testing.T) {
+	s := newSite(t, Options{})
+	s.says("/jobs/all", "There are no jobs to list", "!these filters")
+	s.says("/jobs/all?status=failed", "No jobs match these filters")
 }
