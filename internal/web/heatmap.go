@@ -108,9 +108,7 @@ func busiest(cells []week.Cell) (calls int64) {
 	return calls
 }
 
-func (p *painter) format(v float64) string { return formatMetric(p.metric, v) }
-
-func formatMetric(m record.Metric, v float64) string { return story.Value(m, v) }
+func (p *painter) format(v float64) string { return story.Value(p.metric, v) }
 
 func (p *painter) cell(c *week.Cell, when string, busiest int64) heatCell {
 	calls, failed := c.Count(), c.Errors()

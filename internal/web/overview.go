@@ -118,7 +118,7 @@ func metricHeadline(all *week.Cell, m record.Metric, chosen week.Percentile) fig
 	if !ok {
 		return f
 	}
-	f.Value, f.Missing = formatMetric(m, v), false
+	f.Value, f.Missing = story.Value(m, v), false
 	beside := week.P50
 	if at == beside {
 		beside = week.P95.SlowEnd(m)
@@ -126,13 +126,13 @@ func metricHeadline(all *week.Cell, m record.Metric, chosen week.Percentile) fig
 	if all.Thin(m, at) || all.Thin(m, beside) {
 		f.Aside = "from only " + story.Plural(all.Samples(m), "sample")
 	} else {
-		f.Aside = beside.String() + " " + formatMetric(m, all.Value(m, beside).V)
+		f.Aside = beside.String() + " " + story.Value(m, all.Value(m, beside).V)
 	}
 	return f
 }
 
 func costHeadline(all *week.Cell) figure {
-	f := figure{Name: "Cost", Value: story.Cost(record.Some(all.CostUSD()))}
+	f := figure{Name: "Cost", Value: story.Dollars(all.CostUSD())}
 	switch unpriced := all.Unpriced(); {
 	case unpriced == 0:
 		tokens := all.Tokens()

@@ -62,7 +62,7 @@ func findingCells(f *rhythm.Finding, m record.Metric, s *week.Summary) []cell {
 	} else if f.Below.Valid {
 		size = "under " + story.Times(f.Below.V)
 	}
-	format := func(v float64) string { return formatMetric(m, v) }
+	format := func(v float64) string { return story.Value(m, v) }
 	middle, slow := s.Percentiles()
 	return append([]cell{verdicts[f.Verdict]}, cells(size, peak, trough, orAbsent(middle, format), orAbsent(slow, format),
 		story.Count(s.Requests), percent(s.Errors, s.Requests))...)

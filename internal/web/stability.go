@@ -96,7 +96,7 @@ func drawTarget(page *sheet, t *stability.Target) {
 	}
 	page.add(each(t.Speeds, func(s stability.Speed) panel {
 		m := record.Metric(s.Subject)
-		return panel{Chart: byDay(metricWords[m].title+", by day", "Geometric means", t.Days, func(v float64) string { return formatMetric(m, v) },
+		return panel{Chart: byDay(metricWords[m].title+", by day", "Geometric means", t.Days, func(v float64) string { return story.Value(m, v) },
 			plot{Name: "As measured", Form: dashed, Tone: muted, Values: each(s.ByDay, orGap)},
 			plot{Name: "Like calls at like hours", Form: line, Values: each(s.Level, orGap)})}
 	})...)

@@ -50,18 +50,10 @@ func (l *ledger) makeRoom(filling *hour) {
 
 // readStore reads whole hours, busiest first, since a sample cannot be replayed.
 // Past the set's budget it reads only the peak hours of groups.
-func (l *ledger) readStore(ctx context.Context, set *source.Set) error {
+func (l *ledger) readStore(ctx context.Context, set *source.Set) (err error) {
 	// Rollups outlast records, and hours that have expired cannot be replayed.
-	for _, newest := range []bool{false, true} {
-		for r, err := range set.Store.Records(ctx, store.RecordQuery{Filter: set.Filter, NewestFirst: newest, Limit: 1}) {
-			if err != nil {
-				return err
-			}
-			l.Reach(r.At)
-		}
-	}
-	if l.First.IsZero() {
-		return nil
+	if l.Extent, err = set.Extent(ctx); err != nil || l.First.IsZero() {
+		return err
 	}
 	if err := l.estimate(ctx, set); err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/store"
 )
 
 // The most calls that are kept. Of more, a random sample stands for all.
@@ -111,17 +110,9 @@ func (d *data) keep(s *reservoir) {
 	}
 }
 
-func (d *data) readStore(ctx context.Context, set *source.Set, given bool, zone *time.Location) error {
-	for _, newest := range []bool{false, true} {
-		for r, err := range set.Store.Records(ctx, store.RecordQuery{Filter: set.Filter, NewestFirst: newest, Limit: 1}) {
-			if err != nil {
-				return err
-			}
-			d.note(r)
-		}
-	}
-	if d.First.IsZero() {
-		return nil
+func (d *data) readStore(ctx context.Context, set *source.Set, given bool, zone *time.Location) (err error) {
+	if d.Extent, err = set.Extent(ctx); err != nil || d.First.IsZero() {
+		return err
 	}
 	if !given {
 		d.ranges, d.chosen = chooseRanges(d.First, d.Last, zone)

@@ -12,7 +12,6 @@ import (
 	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
-	"github.com/hourgate/hourgate/internal/store"
 )
 
 // maxTargets bounds the memory that a flood of names can take.
@@ -56,31 +55,22 @@ type past struct {
 
 func (h *history) read(ctx context.Context, set *source.Set) error {
 	if set.Store != nil {
-		return h.readRollups(ctx, set.Store, set.Filter)
+		return h.readRollups(ctx, set)
 	}
-	// A record names the target that served it. Those that failed before it count too.
-	all, simulated := *set, false
-	all.Filter.Provider, all.Filter.Model, all.Filter.Region = "", "", ""
-	err := all.Each(ctx, func(r *record.Record, weight float64) {
+	return set.EachAttempt(ctx, func(r *record.Record, a *record.Attempt, weight float64) {
 		if r.At.IsZero() {
 			h.untimed++
 			return
 		}
-		for i := range r.Attempts {
-			a := &r.Attempts[i]
-			if !tells(a.Outcome) || !selects(set.Filter, a) {
-				continue
-			}
-			simulated = simulated || r.Simulated
-			at := r.At.Add(record.FromMillis(min(max(a.StartMS, 0), float64(day.Milliseconds()))))
-			if p := h.pastOf(config.Target{Provider: a.Provider, Model: a.Model}, at, 1); p != nil {
-				p.Add(at, &a.Result, weight)
-				h.noteMetrics(func(m record.Metric) bool { _, ok := a.Sample(m); return ok })
-			}
+		if !tells(a.Outcome) {
+			return
 		}
-	})
-	set.Scope.Simulated = simulated
-	return err
+		at := r.At.Add(record.FromMillis(min(max(a.StartMS, 0), float64(day.Milliseconds()))))
+		if p := h.pastOf(config.Target{Provider: a.Provider, Model: a.Model}, at, 1); p != nil {
+			p.Add(at, &a.Result, weight)
+			h.noteMetrics(func(m record.Metric) bool { _, ok := a.Sample(m); return ok })
+		}
+	}, nil)
 }
 
 func tells(o record.Outcome) bool {
@@ -88,23 +78,14 @@ func tells(o record.Outcome) bool {
 	return counts
 }
 
-// selects holds an attempt to the filter's target, which a call's other attempts need not share.
-func selects(f store.Filter, a *record.Attempt) bool {
-	target := store.Filter{Provider: f.Provider, Model: f.Model, Region: f.Region}
-	return target.Matches(&rollup.Key{Provider: a.Provider, Model: a.Model, Region: a.Region})
-}
-
-func (h *history) readRollups(ctx context.Context, db *store.Store, f store.Filter) error {
-	// Rollups last for years, of which only the end is needed.
-	for r, err := range db.Records(ctx, store.RecordQuery{Filter: f, NewestFirst: true, Limit: 1}) {
-		if err != nil {
-			return err
-		}
-		if since := r.At.Add(-profile.Memory); since.After(f.Since) {
-			f.Since = since
-		}
+func (h *history) readRollups(ctx context.Context, set *source.Set) error {
+	newest, err := set.Newest(ctx)
+	if err != nil {
+		return err
 	}
-	for row, err := range db.Rollups(ctx, rollup.Attempts, f) {
+	// Rollups last for years, of which only the end is needed.
+	recent := set.Between(newest.Add(-profile.Memory), time.Time{})
+	for row, err := range set.Store.Rollups(ctx, rollup.Attempts, recent.Filter) {
 		if err != nil {
 			return err
 		}

@@ -176,8 +176,9 @@ func (j *judge) pass(hops []config.Hop, w waits) {
 
 func (j *judge) compare(h *config.Hop, kind Kind, of config.HopLimit, w wait) {
 	limit := Limit{h.Name, kind, millis(of)}
-	switch keptAlive := kind == Idle && j.buffer == nil && j.route.KeepaliveEvery(j.Stream) > 0 &&
-		config.Limit(j.route.KeepaliveEvery(j.Stream)).MS() < reach*limit.LimitMS; {
+	keepalive := config.Limit(j.route.KeepaliveEvery(j.Stream)).MS()
+	keptAlive := kind == Idle && j.buffer == nil && keepalive > 0 && keepalive < reach*limit.LimitMS
+	switch {
 	case limit.LimitMS == 0, keptAlive:
 	case w.ms >= reach*limit.LimitMS:
 		remedy, keys := j.remedy(h, limit)

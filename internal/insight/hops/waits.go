@@ -79,7 +79,8 @@ func waitsOf(rec *record.Record, r *config.Route) (w waits) {
 func allowed(cfg *config.Config, r *config.Route, stream bool) (w waits) {
 	setting := func(limit config.Limit, key string) wait { return wait{limit.MS(), key} }
 	w.total = setting(r.Deadline, "deadline").atMost(setting(r.Timeouts.Total, "timeouts.total"))
-	if w.first = w.total; stream {
+	w.first = w.total
+	if stream {
 		w.later = setting(r.Timeouts.Stall, "timeouts.stall")
 		// Thinking stops the timer of the first token, though it may be hidden or held back.
 		thinks := slices.ContainsFunc(r.All(), func(t config.Target) bool { return cfg.Rules(t).Thinking.Default == catalog.Thinks })

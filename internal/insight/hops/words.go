@@ -95,7 +95,8 @@ func (j *judge) keepalive(limit Limit) []string {
 		every = every.Truncate(time.Second)
 	}
 	padded, keepalive := j.route, fmt.Sprint("keepalive: ", every)
-	switch padded.Pad = true; {
+	padded.Pad = true
+	switch {
 	case every < config.MinKeepalive:
 		return nil
 	case j.Stream || j.route.Pad:

@@ -80,11 +80,6 @@ func surveySome(ctx context.Context, calls *source.Set, zone *time.Location, now
 	}
 	p := &Production{calendar: newCalendar(zone), pressure: map[string]*pressure{}}
 	all, quarters, first, last := newPressure(), map[time.Time]load{}, now, now
-	// Until the peak is known, a call has a local hour, and the stratum that is its own if that is not the peak's.
-	type placed struct {
-		blend
-		hour, stratum int
-	}
 	blends, offPeak := map[placed]float64{}, calendar{zone: zone}
 	err := calls.Each(ctx, func(r *record.Record, weight float64) {
 		if r.At.IsZero() || !keep(r) {
@@ -118,15 +113,7 @@ func surveySome(ctx context.Context, calls *source.Set, zone *time.Location, now
 		p.Note = "The traffic shows no weekday peak, so its hours are assumed. "
 	}
 
-	for at, weight := range blends {
-		if at.stratum != weekend && p.peak[at.hour] {
-			at.stratum = peak
-		}
-		if p.blends[at.stratum] == nil {
-			p.blends[at.stratum] = map[blend]float64{}
-		}
-		p.blends[at.stratum][at.blend] += weight
-	}
+	p.stratify(blends)
 
 	var loads [strata]load
 	var total float64
@@ -142,6 +129,26 @@ func surveySome(ctx context.Context, calls *source.Set, zone *time.Location, now
 	p.Note = strings.TrimSpace(p.Note)
 	p.divide(loads)
 	return p, nil
+}
+
+// A placed blend has what is known of its time before the peak is: its local hour, and the stratum that is
+// its own if that hour is not the peak's.
+type placed struct {
+	blend
+	hour, stratum int
+}
+
+// stratify puts each blend in its stratum, once the peak is known.
+func (p *Production) stratify(blends map[placed]float64) {
+	for at, weight := range blends {
+		if at.stratum != weekend && p.peak[at.hour] {
+			at.stratum = peak
+		}
+		if p.blends[at.stratum] == nil {
+			p.blends[at.stratum] = map[blend]float64{}
+		}
+		p.blends[at.stratum][at.blend] += weight
+	}
 }
 
 func loadOf(cache record.Cache, weight float64) load {

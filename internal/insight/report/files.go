@@ -9,7 +9,6 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
-	"github.com/hourgate/hourgate/internal/store"
 )
 
 // A name must earn its place among the series with some attempts, which wait
@@ -35,32 +34,15 @@ type attempt struct {
 
 func (l *ledger) readFiles(ctx context.Context, calls *source.Set) error {
 	f := &fileReader{ledger: l, waiting: map[name][]attempt{}}
-	// A record names the target that served it. Those that failed before it count too.
-	all := *calls
-	all.Filter.Provider, all.Filter.Model, all.Filter.Region = "", "", ""
-	wanted, simulated := targetOf(calls.Filter), false
-	err := all.Each(ctx, func(r *record.Record, _ float64) {
-		for i := range r.Attempts {
-			if a := &r.Attempts[i]; wanted.matches(a) {
-				simulated = simulated || r.Simulated
-				f.add(startOf(r, a), r.Route, &a.Result)
-			} else if len(f.tallies) == 0 {
-				f.missed.add(target{a.Provider, a.Model, a.Region})
-			}
+	err := calls.EachAttempt(ctx, func(r *record.Record, a *record.Attempt, _ float64) {
+		f.add(startOf(r, a), r.Route, &a.Result)
+	}, func(a *record.Attempt) {
+		if len(f.tallies) == 0 {
+			f.missed.add(target{a.Provider, a.Model, a.Region})
 		}
 	})
-	calls.Scope.Simulated = simulated
 	f.settle(f.room())
 	return err
-}
-
-// A target is the part of a filter that attempts are chosen by.
-type target struct{ provider, model, region string }
-
-func targetOf(f store.Filter) target { return target{f.Provider, f.Model, f.Region} }
-
-func (t *target) matches(a *record.Attempt) bool {
-	return (t.provider == "" || t.provider == a.Provider) && (t.model == "" || t.model == a.Model) && (t.region == "" || t.region == a.Region)
 }
 
 // startOf places an attempt as rollups do. It is zero if the record has no time.

@@ -9,12 +9,18 @@ import (
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/store"
 )
 
 const (
 	maxMissed   = 1000
 	namesListed = 8
 )
+
+// A target is the part of a filter that attempts are chosen by.
+type target struct{ provider, model, region string }
+
+func targetOf(f store.Filter) target { return target{f.Provider, f.Model, f.Region} }
 
 // missed holds the targets that a filter turned away, to help a user who mistyped one.
 type missed map[target]bool

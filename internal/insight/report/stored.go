@@ -62,14 +62,14 @@ func (l *ledger) readStore(ctx context.Context, calls *source.Set) error {
 
 // sampleRecords samples the successes, and returns the time of the oldest record that can expire.
 func (l *ledger) sampleRecords(ctx context.Context, calls *source.Set) (oldest time.Time, err error) {
-	wanted, oldest := targetOf(calls.Filter), time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+	oldest = time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 	err = calls.Each(ctx, func(r *record.Record, weight float64) {
 		if r.Source != record.Import && r.At.Before(oldest) {
 			oldest = r.At
 		}
 		for i := range r.Attempts {
 			a := &r.Attempts[i]
-			if t := l.tallies[name{a.Provider, a.Model}.label()]; t != nil && !t.folded && a.Outcome == record.OK && wanted.matches(a) {
+			if t := l.tallies[name{a.Provider, a.Model}.label()]; t != nil && !t.folded && a.Outcome == record.OK && calls.Selects(a) {
 				at := startOf(r, a)
 				t.region(a.Region).sample.Add(l.clock.HourAt(at), at, r.Route, &a.Result, weight)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/match"
 
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 )
@@ -121,7 +122,7 @@ func (s *sorter) label(c callNames) label {
 	if route := cmp.Or(c.route, s.fit(c)); route != "" {
 		return label{route, true}
 	}
-	return label{name: cmp.Or(strings.Trim(c.provider+"/"+cmp.Or(c.model, c.requested), "/"), unnamed)}
+	return label{name: cmp.Or(story.Target(c.provider, cmp.Or(c.model, c.requested)), unnamed)}
 }
 
 // fit returns the route that a call with none belongs to, or "". As in the gateway,

@@ -16,7 +16,6 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/store"
 )
 
 // Options say what calls are judged by.
@@ -86,11 +85,8 @@ func endOf(ctx context.Context, calls *source.Set, now time.Time) (time.Time, En
 	case calls.Store == nil:
 		return time.Time{}, EndsAtData, nil
 	case slices.Equal(calls.Scope.Sources, []record.Source{record.Import}):
-		for r, err := range calls.Store.Records(ctx, store.RecordQuery{Filter: calls.Filter, NewestFirst: true, Limit: 1}) {
-			if err != nil {
-				return time.Time{}, "", err
-			}
-			return endOfMinute(r.At), EndsAtData, nil
+		if newest, err := calls.Newest(ctx); err != nil || !newest.IsZero() {
+			return endOfMinute(newest), EndsAtData, err
 		}
 	case !until.IsZero() && until.Before(now):
 		return until, EndsUntil, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/ingest"
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
 	"github.com/hourgate/hourgate/internal/store"
@@ -129,4 +130,25 @@ func (s *Set) Each(ctx context.Context, visit Visitor) error {
 			visit(r, 1)
 		}
 	})
+}
+
+// Newest returns when the last of a store's calls arrived, or the zero time if there is none.
+func (s *Set) Newest(ctx context.Context) (time.Time, error) { return s.end(ctx, true) }
+
+// Extent returns when the first and the last of a store's calls arrived.
+func (s *Set) Extent(ctx context.Context) (e figure.Extent, err error) {
+	if e.First, err = s.end(ctx, false); err == nil {
+		e.Last, err = s.Newest(ctx)
+	}
+	return e, err
+}
+
+func (s *Set) end(ctx context.Context, newest bool) (time.Time, error) {
+	for r, err := range s.Store.Records(ctx, store.RecordQuery{Filter: s.Filter, NewestFirst: newest, Limit: 1}) {
+		if err != nil {
+			return time.Time{}, err
+		}
+		return r.At, nil
+	}
+	return time.Time{}, nil
 }
