@@ -55,7 +55,7 @@ func BenchmarkTurn(b *testing.B) {
 		run("check", parse)
 		run("find", func() {
 			turn := conversations.Find(time.Now(), req, rec)
-			conversations.Served(time.Now(), &turn, &record.Attempt{})
+			conversations.Served(&turn, &record.Attempt{})
 		})
 		run("mark", func() { marker.Mark(time.Now(), req, to, rec) })
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // A census counts the entries in each of the gateway's maps, slices and channels, by the field that holds it.
-// It leaves out libraries' types, and so the LRU caches, which have their size from the start.
+// It leaves out libraries' types, and so the LRU caches, which have their size from the start. So has the ring of visits.
 type census struct {
 	entries map[string]int
 	seen    map[place]bool
@@ -67,6 +67,7 @@ func (c census) walk(v reflect.Value, field string) {
 
 func (c census) walkStruct(v reflect.Value, field string) {
 	switch t := v.Type(); {
+	case t.String() == "promptcache.visits":
 	case t == reflect.TypeFor[sync.Map]():
 		for _, value := range (*sync.Map)(v.Addr().UnsafePointer()).Range {
 			c.entries[field]++

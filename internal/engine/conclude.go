@@ -3,7 +3,6 @@ package engine
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/upstream"
@@ -88,7 +87,7 @@ func (c *call) remember(l *leg) {
 	c.translator.Served(&c.source, l.Target, &l.plan, &r.Reply)
 	// A degraded turn does not move the conversation.
 	if l.keepSetting(); c.followsConversation() && l.trouble == upstream.Untroubled && c.req.Operation == record.Generate && l.kind != record.Degrade {
-		c.conversations.Served(time.Now(), &c.ask.Turn, &r.Attempt)
+		c.conversations.Served(&c.ask.Turn, &r.Attempt)
 		if c.req.Dialect == record.Responses {
 			c.conversations.Stored(&c.ask.Turn, r.Reply.ID)
 		}

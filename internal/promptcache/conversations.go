@@ -33,29 +33,15 @@ type Turn struct {
 	found    time.Time
 	scope    uint64    // the key and route
 	prefix   uint64    // the tools and system prompt
-	names    [3]uint64 // by which the next turn may know this one; 0 is none
+	names    names
 	guess    int64     // of its tokens, from its bytes alone
 	lifetime time.Duration
 	before   *visit // the last turn, if known
-	now      *visit // this one, once served
+	number   uint64 // of its own visit, once served
 }
 
 // Lifetime returns how long the request asks that its prompt stay cached, or 0.
 func (t *Turn) Lifetime() time.Duration { return t.lifetime }
-
-// A visit is what is kept of a turn that was served. It is never changed.
-type visit struct {
-	conversation, prefix uint64
-	home, last           config.Target // where the conversation lives, and who answered; a hedge parts them
-	thought              bool          // in this turn, or earlier in its tool loop
-	guess, input, output int64
-	cached               int64 // what the next turn may read at home
-	misses               int   // turns in a row that should have been warm, and were not
-	expires              time.Time
-}
-
-// maxNames bounds the memory, at about 25 MB. A turn takes two to four.
-const maxNames = 1 << 17
 
 // Conversations remembers where each was last served. It is safe for concurrent use.
 //
@@ -64,15 +50,14 @@ const maxNames = 1 << 17
 // hashes and counts are kept.
 type Conversations struct {
 	cfg      *config.Config
-	visits   *lru.Cache[uint64, *visit]
+	visits   *visits
 	prefixes *lru.Cache[string, uint64] // by the record's hash, in which marks do count
 }
 
 // NewConversations returns an empty memory.
 func NewConversations(cfg *config.Config) *Conversations {
-	c := &Conversations{cfg: cfg}
-	c.visits, _ = lru.New[uint64, *visit](maxNames) // fails only for a size under 1
-	c.prefixes, _ = lru.New[string, uint64](4096)
+	c := &Conversations{cfg: cfg, visits: &visits{byName: map[uint64]uint64{}}}
+	c.prefixes, _ = lru.New[string, uint64](4096) // fails only for a size under 1
 	return c
 }
 
@@ -80,14 +65,6 @@ func NewConversations(cfg *config.Config) *Conversations {
 func (c *Conversations) With(cfg *config.Config) *Conversations {
 	return &Conversations{cfg, c.visits, c.prefixes}
 }
-
-// The kinds of name that a visit has.
-const (
-	byMessages = iota
-	byLastReply
-	bySession
-	byResponseID
-)
 
 // Find places a request, whose record has its route, key, session and prefix hash.
 func (c *Conversations) Find(now time.Time, req *wire.Request, rec *record.Record) Turn {
@@ -125,17 +102,17 @@ func (c *Conversations) Find(now time.Time, req *wire.Request, rec *record.Recor
 	t.Results, t.InLoop = results, results && hasThinking(messages[start:end])
 	previous := hash(req.Get("previous_response_id").Str)
 	if t.Continues = end > 0 || previous != 0; previous != 0 {
-		t.before = c.recall(mix(byResponseID, t.scope, previous))
+		t.before = c.visits.recall(mix(byResponseID, t.scope, previous))
 		t.names[byMessages], t.names[byLastReply] = 0, 0
 	} else if end > 0 {
-		t.before = c.recall(whole(messages[:start]))
+		t.before = c.visits.recall(whole(messages[:start]))
 		if _, earlier := lastReply(messages[:start]); t.before == nil && (earlier > 0 || t.InLoop) {
-			t.before = c.recall(loose(messages[:start]))
+			t.before = c.visits.recall(loose(messages[:start]))
 		}
 	}
 	extends := t.before != nil
 	if !extends {
-		t.before = c.recall(t.names[bySession])
+		t.before = c.visits.recall(t.names[bySession])
 	}
 	if t.before != nil {
 		t.follow(results, previous != 0, session == 0)
@@ -171,10 +148,10 @@ func (t *Turn) follow(results, stored, anonymous bool) {
 }
 
 // Served notes the attempt that answered a turn.
-func (c *Conversations) Served(_ time.Time, t *Turn, a *record.Attempt) {
+func (c *Conversations) Served(t *Turn, a *record.Attempt) {
 	to := config.Target{Provider: a.Provider, Model: a.Model}
 	v := &visit{
-		conversation: t.Conversation, prefix: t.prefix, home: to, last: to,
+		names: t.names, conversation: t.Conversation, prefix: t.prefix, home: to, last: to,
 		thought: t.InLoop || a.ThinkingTokens.V > 0 || a.Thinking.Occurred(),
 		guess:   max(t.guess, 1), input: cmp.Or(a.InputTokens.V, t.Tokens), output: a.OutputTokens.V,
 	}
@@ -191,24 +168,14 @@ func (c *Conversations) Served(_ time.Time, t *Turn, a *record.Attempt) {
 	}
 	// A lifetime counts from the start of the request.
 	v.expires = t.found.Add(max(TermsOf(c.cfg, v.home, a.Dialect).Lifetime, t.lifetime))
-	t.now = v
-	for _, name := range t.names {
-		if name != 0 {
-			c.visits.Add(name, v)
-		}
-	}
+	t.number = c.visits.add(v)
 }
 
 // Stored notes the ID under which a provider keeps the reply to a turn that has been served.
 func (c *Conversations) Stored(t *Turn, responseID string) {
-	if t.now != nil && responseID != "" {
-		c.visits.Add(mix(byResponseID, t.scope, hash(responseID)), t.now)
+	if t.number != 0 && responseID != "" {
+		c.visits.name(t.number, byResponseID, mix(byResponseID, t.scope, hash(responseID)))
 	}
-}
-
-func (c *Conversations) recall(name uint64) *visit {
-	v, _ := c.visits.Peek(name)
-	return v
 }
 
 func (c *Conversations) prefixOf(o *outline, prefixHash string) uint64 {

@@ -74,7 +74,7 @@ func (d *desk) serve(turn *Turn, at config.Target, with ...func(*record.Attempt)
 	for _, f := range with {
 		f(a)
 	}
-	d.Served(d.now, turn, a)
+	d.Served(turn, a)
 	return turn
 }
 
