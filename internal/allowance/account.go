@@ -3,12 +3,10 @@ package allowance
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/config"
-	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -92,29 +90,6 @@ func (a *Account) add(u Use) {
 	}
 }
 
-// A Refusal says which limit a call met.
-type Refusal struct {
-	Why  *wire.Error
-	Wait time.Duration // until it may pass
-	// Final is set if a client should not retry by itself.
-	Final bool
-
-	crowded bool // the end of an open call may make room
-}
-
-// Advise tells a client's SDK whether to retry, and when.
-func (r *Refusal) Advise(h http.Header) {
-	h.Set("Retry-After", strconv.FormatInt(int64((r.Wait+time.Second-1)/time.Second), 10))
-	if r.Final {
-		h.Set("X-Should-Retry", "false")
-	} else {
-		h.Set("Retry-After-Ms", strconv.FormatInt(r.Wait.Milliseconds()+1, 10))
-	}
-}
-
-// forOpenCalls is the wait that is advised when only the end of another call can make room.
-const forOpenCalls = time.Second
-
 // Admit counts a call, and holds what it may use until [Account.Settle]. It is admitted while
 // anything is left, so a limit can be used in full, and is passed by one call at most.
 func (a *Account) Admit(hold Use) *Refusal { return a.admit(hold, USD, Tokens, Calls) }
@@ -186,41 +161,6 @@ func (a *Account) try(hold Use, checked []Measure) *Refusal {
 	return nil
 }
 
-var codes = [measures]string{"key_rate_limit", "key_token_limit", "key_spend_limit"}
-
-func (a *Account) check(m Measure, now time.Time) *Refusal {
-	l := a.limits[m]
-	if l.Amount == 0 {
-		return nil
-	}
-	// A whole call must fit. Of the rest, more than rounding must be left.
-	room := l.Amount * (1 - 1e-9)
-	if m == Calls {
-		room = l.Amount - 1 + 1e-6
-	}
-	used, rate := a.level[m], perSecond(l)
-	if rate == 0 {
-		w := a.window(l.Per)
-		used = w.stored[m] + w.unsent[m]
-	}
-	if used+a.held[m] < room {
-		return nil
-	}
-	r, when := &Refusal{Wait: forOpenCalls, Final: m == USD, crowded: used < room}, "its open calls may use all that is left"
-	switch {
-	case used < room:
-	case rate > 0:
-		r.Wait = time.Duration(min((used-room)/rate, 1e6)*float64(time.Second)) + 1
-		when = "try again in " + (r.Wait + time.Millisecond).Truncate(time.Millisecond).String()
-	default:
-		ends := time.Unix(a.window(l.Per).ends, 0)
-		r.Wait, r.Final, when = ends.Sub(now), true, "it starts again at "+ends.In(a.zone).Format(time.RFC3339)
-	}
-	r.Why = wire.Errorf(http.StatusTooManyRequests, codes[m],
-		"key %q has reached its limit (%s: %v); %s", a.name, m.Setting(), l, when)
-	return r
-}
-
 // Settle ends an admitted call: it gives back the hold, and counts what was used.
 func (a *Account) Settle(hold, used Use) {
 	a.mu.Lock()
@@ -242,52 +182,4 @@ func (a *Account) Charge(used Use) {
 	defer a.mu.Unlock()
 	a.advance(time.Now())
 	a.add(used)
-}
-
-func (a *Account) appendUnsent(rows []store.KeyUse, now time.Time) []store.KeyUse {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if now.After(a.drained) {
-		a.advance(now)
-	}
-	for _, w := range a.windows {
-		if u := w.unsent; u != (Use{}) {
-			rows = append(rows, store.KeyUse{Key: a.name, Starts: w.starts, Ends: w.ends, Calls: u[Calls], Tokens: u[Tokens], USD: u[USD]})
-		}
-	}
-	return rows
-}
-
-// sent notes that the store has taken a row.
-func (a *Account) sent(row store.KeyUse) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for i := range a.windows {
-		if w := &a.windows[i]; w.is(row) {
-			w.stored, w.unsent = w.stored.plus(UseOf(row)), w.unsent.minus(UseOf(row))
-		}
-	}
-}
-
-// stale is the age past which news of other replicas' calls stays out of the buckets, having partly drained already.
-const stale = 5 * SyncEvery
-
-// learn takes the store's sums. Those of a store that has lost some do not lower what is known here.
-func (a *Account) learn(sums []store.KeyUse, now time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for i := range a.windows {
-		w := &a.windows[i]
-		at := slices.IndexFunc(sums, w.is)
-		if at < 0 {
-			continue
-		}
-		for m, sum := range UseOf(sums[at]) {
-			others := max(0, sum-w.stored[m])
-			if w.stored[m] += others; w.ends == ever.ends && now.Sub(a.learnt) <= stale {
-				a.level[m] += others
-			}
-		}
-	}
-	a.learnt = now
 }

@@ -56,8 +56,7 @@ func (e *Engine) begin(req *Request, sink Sink) *call {
 func (c *call) elapsed() time.Duration { return time.Since(c.req.Arrived) }
 
 func (c *call) run(ctx context.Context) (whole bool) {
-	about := dialects.For(c.req.Dialect).Describe(&c.req.Request)
-	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
+	c.notePrompt()
 	to, refusal := c.resolve(c.req)
 	if refusal == nil {
 		refusal = c.admit(to)
@@ -89,6 +88,12 @@ func (c *call) run(ctx context.Context) (whole bool) {
 	return c.conclude()
 }
 
+// notePrompt puts in the record what can be said of the request without keeping it.
+func (c *call) notePrompt() {
+	about := dialects.For(c.req.Dialect).Describe(&c.req.Request)
+	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
+}
+
 func (e *Engine) resolve(req *Request) (route.Decision, *wire.Error) {
 	if req.Provider != "" {
 		return route.Named(config.Target{Provider: req.Provider, Model: req.Model}), nil
@@ -98,19 +103,23 @@ func (e *Engine) resolve(req *Request) (route.Decision, *wire.Error) {
 
 // plan ranks the targets that the request may go to.
 func (c *call) plan(to route.Decision) {
-	if c.describe(to); c.route.Now {
+	c.describe(to)
+	if c.route.Now {
 		c.tellTime()
 	}
-	if c.startClock(); c.followsConversation() {
-		c.ask.Turn = c.conversations.Find(time.Now(), &c.req.Request, c.rec)
+	c.startClock()
+	now := time.Now()
+	if c.followsConversation() {
+		c.ask.Turn = c.conversations.Find(now, &c.req.Request, c.rec)
 	} else {
 		c.ask.Tokens = promptcache.EstimateTokens(&c.req.Request)
 	}
-	switch c.source.Peers = to.Receivers(); {
+	c.source.Peers = to.Receivers()
+	switch {
 	case c.req.Deferral != nil:
 		c.planDeferred(to)
 	case c.hasChoice():
-		c.choice.Order = to.Pool.Order(time.Now(), &c.ask)
+		c.choice.Order = to.Pool.Order(now, &c.ask)
 	default:
 		c.choice.Order = route.Order{Targets: c.source.Peers[:1], Choice: record.Only, Reason: to.Reason}
 	}

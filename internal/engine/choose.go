@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -104,14 +101,15 @@ func (c *call) consider(t config.Target) *leg {
 	if !l.speaksForAll() {
 		return l
 	}
-	switch s := c.quotas.Take(l.quota(), c.ask.Tokens, time.Now()); {
+	now := time.Now()
+	switch s := c.quotas.Take(l.quota(), c.ask.Tokens, now); {
 	case s.Wait > 0:
 		ch.note(t, "is rate limited for %v more", roundUp(s.Wait))
 		ch.noteWait(s.Wait)
 		return nil
 	case s.Doubt != "":
 		ch.note(t, "was passed over, as %s", s.Doubt)
-	case !c.breakers[t].Allow(time.Now()):
+	case !c.breakers[t].Allow(now):
 		ch.note(t, "was passed over, as it keeps failing")
 	default:
 		return l
@@ -152,72 +150,6 @@ func (c *call) enlist(l *leg, kind record.AttemptKind) *leg {
 	// After a failure even the last attempt is held, so that a second can have a real status.
 	l.hold = c.hasMore() || kind != record.First
 	return l
-}
-
-// retry returns the attempt that is to follow those that failed, or nil.
-func (c *call) retry(ctx context.Context) *leg {
-	if c.winner != nil || ctx.Err() != nil {
-		return nil
-	}
-	last := c.legs[len(c.legs)-1]
-	for _, l := range c.legs {
-		if !l.noted {
-			l.noted = true
-			c.choice.note(l.Target, "%s%s", l.ending(), l.pacing.aside())
-			c.noteLateFailure(l)
-		}
-	}
-	if c.deadline != nil && c.left() <= 0 {
-		return nil
-	}
-	gaveWay := slices.ContainsFunc(c.legs, func(l *leg) bool { return l.gaveWay })
-	if gaveWay && last.kind != record.Degrade {
-		return c.degrade()
-	}
-	if again := c.refit(last); again != nil {
-		if last.kind == record.Degrade {
-			return c.enlist(again, record.Degrade)
-		}
-		return c.enlist(again, record.Retry)
-	}
-	if gaveWay || !last.trouble.Movable() && !c.refusedOurEdits(last) {
-		return nil
-	}
-	if c.mayAttempt() {
-		if l := c.next(record.Retry); l != nil {
-			return l
-		}
-	}
-	if l := c.thinkLess(last); l != nil {
-		return l
-	}
-	return c.degrade()
-}
-
-// mayRepeat reports whether a target may be tried again in another form. A request
-// that names no route has that one attempt more.
-func (c *call) mayRepeat() bool { return c.mayAttempt() || c.rec.Route == "" && len(c.legs) == 1 }
-
-// refit returns a second attempt at a target that refused the form of the first.
-func (c *call) refit(l *leg) *leg {
-	if l.refitted || l.result == nil || l.result.Refusal == nil || !c.mayRepeat() {
-		return nil
-	}
-	if again := c.withoutSetting(l); again != nil {
-		return again
-	}
-	plan, ok := c.translator.Refit(&c.source, l.Target, &l.plan, int(l.result.Status.V), l.result.Reply.Fault)
-	if !ok {
-		return nil
-	}
-	return &leg{call: c, Target: l.Target, provider: l.provider, plan: plan, refitted: true}
-}
-
-// refusedOurEdits reports whether the request that was refused was of Hourgate's
-// making, and the route's first target, for which it was written, is still untried.
-func (c *call) refusedOurEdits(l *leg) bool {
-	ch := &c.choice
-	return l.trouble == upstream.Callers && len(l.plan.Edits) > 0 && slices.Contains(ch.Targets[ch.passed:], c.source.Peers[0])
 }
 
 // refuseUntried ends a call that no target could be given.

@@ -13,7 +13,6 @@ import (
 	"github.com/hourgate/hourgate/internal/promptcache"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/translate"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -175,47 +174,6 @@ func (c *call) inTime(l *leg) bool {
 	c.choice.note(l.Target, "%s", why)
 	c.deadline.tooSlow = true
 	return false
-}
-
-// noteLateFailure has later attempts think less than one that failed after much thinking.
-func (c *call) noteLateFailure(l *leg) {
-	p, r := l.pacing, l.result
-	if p == nil || r == nil || l.trouble != upstream.Failing {
-		return
-	}
-	took := record.FromMillis(r.TotalMS.V)
-	if thought := r.Reply.Seen.Has(wire.Thought | wire.Summary); (p.Dial.Thinks || thought) && !p.Off &&
-		took > max(p.At(0).Prefill, c.deadline.given/20) {
-		c.deadline.failedLate = new(p.Dial.Meaning(p.Setting))
-	}
-}
-
-// thinkLess returns a second attempt at a target that failed late, if less thinking fits there.
-func (c *call) thinkLess(failed *leg) *leg {
-	if c.deadline == nil || c.deadline.failedLate == nil || failed.trouble != upstream.Failing || failed.repeated ||
-		failed.kind == record.Degrade || !c.mayRepeat() || failed.plan.HasEffects() {
-		return nil
-	}
-	l := failed.again()
-	l.repeated = true
-	if s := c.standing(l); s.Wait > 0 || s.Doubt != "" {
-		return nil
-	}
-	if p := l.pace(); !p.Lowers(p.Setting) || !p.Fits(p.Setting) {
-		return nil
-	}
-	return c.enlist(l, record.Retry)
-}
-
-// withoutSetting returns a second attempt at a target that refused the setting of the first.
-func (c *call) withoutSetting(refused *leg) *leg {
-	p, r := refused.pacing, refused.result
-	if p == nil || p.Setting == (catalog.Setting{}) || !translate.BlamesThinking(int(r.Status.V), r.Reply.Fault) {
-		return nil
-	}
-	l := refused.again()
-	l.refitted, l.unpaced = true, true
-	return l
 }
 
 // refuseLate ends a call whose deadline cannot be met.

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"bytes"
-	"context"
-	"net/http"
 	"slices"
 	"time"
 
@@ -11,9 +8,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
-	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // A Deferral is the plan of a call that no client is waiting for.
@@ -96,80 +91,4 @@ func (l *leg) tiered(request *wire.Request) (*wire.Request, []string) {
 		return request, nil // it had as many members as it may
 	}
 	return &edited, out.Edits
-}
-
-// awaitSlot is [leg.queue], with live calls counted so that jobs can leave them room. Leave must follow either way.
-func (l *leg) awaitSlot(ctx context.Context, gate *admit.Gate) (entered bool, leave func()) {
-	demand, weight := l.demands[l.Provider], int64(1)
-	if l.req.Deferral != nil {
-		weight = 0
-	}
-	demand.Add(weight, time.Now())
-	entered = l.queue(ctx, gate)
-	return entered, func() {
-		if demand.Add(-weight, time.Now()); entered {
-			gate.Leave()
-		}
-	}
-}
-
-// A Parcel is a request as a provider would be sent it, for another to deliver.
-type Parcel struct {
-	Dialect record.Dialect
-	Path    string
-	Header  http.Header // with no credential
-	Body    []byte
-}
-
-// Pack fits a deferred request to its target, or says why that cannot take it.
-func (e *Engine) Pack(req *Request) (*Parcel, error) {
-	if err := e.checkPacking(req); err != nil {
-		return nil, err
-	}
-	l, err := e.begin(req, nil).onlyLeg()
-	if err != nil {
-		return nil, err
-	}
-	request, _ := l.marked(l.plan.Request)
-	out := dialects.For(request.Dialect).Address(request, wire.Target{Model: l.Model})
-	return &Parcel{request.Dialect, out.Path, l.plan.Header, bytes.Join(out.Body, nil)}, nil
-}
-
-// onlyLeg returns the try at a deferred call's target. That is not asked of the
-// route again, since an answer is paid for whatever the config has become.
-func (c *call) onlyLeg() (*leg, error) {
-	about, t := dialects.For(c.req.Dialect).Describe(&c.req.Request), c.req.Deferral.Target
-	c.rec.Effort, c.rec.PrefixHash = about.Effort, about.PrefixHash
-	if to, refusal := c.resolve(c.req); refusal == nil {
-		c.plan(to)
-	} else {
-		c.describe(route.Named(t))
-	}
-	l := &leg{call: c, Target: t, provider: c.providers[t.Provider], kind: record.First, choice: record.Planned, reason: c.req.Deferral.Reason}
-	var err error
-	l.plan, err = c.translator.Fit(&c.source, t)
-	c.legs = []*leg{l}
-	return l, err
-}
-
-// Settle takes the answer to a packed request as if it had just been relayed: sink gets it in the
-// request's dialect. The record has no times, and is for the caller to store and to [Engine.Publish].
-func (e *Engine) Settle(ctx context.Context, req *Request, answer *upstream.Answer, sink Sink) (*record.Record, error) {
-	c := e.begin(req, sink)
-	l, err := c.onlyLeg()
-	if err != nil {
-		return nil, err
-	}
-	l.answer = answer
-	l.attempt(ctx)
-	l.result.Timing, l.result.ServiceTier = record.Timing{Thinking: l.result.Thinking}, req.Deferral.Tier
-	c.conclude()
-	c.rec.Simulated = l.provider.Simulated()
-	return c.rec, nil
-}
-
-// Publish charges a settled record to its key, and shows it to those who watch calls.
-func (e *Engine) Publish(r *record.Record) {
-	e.chargeBatched(r)
-	e.opts.Record(r)
 }

@@ -122,6 +122,9 @@ func (e *Engine) Reject(req *Request, sink Sink, why *wire.Error) {
 // Routes returns the table by which requests are routed.
 func (e *Engine) Routes() *route.Table { return e.table }
 
+// Clock returns the hybrid clock that stamps replies and jobs. Its fields may be set before the first request.
+func (e *Engine) Clock() *causal.Clock { return e.clock }
+
 // Pace returns what follows the targets' pace, for deadlines.
 func (e *Engine) Pace() *budget.Learner { return e.learner }
 

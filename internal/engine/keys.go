@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"sync/atomic"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
-	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -73,81 +71,38 @@ func (e *Engine) MayBatch(key string) bool {
 	return k == nil || k.account == nil || k.Batch
 }
 
-var errLimited = errors.New("its key's limits keep it out of a batch")
-
-func (e *Engine) checkPacking(req *Request) error {
-	if account := e.Account(req.Key); e.Permit(req) != nil || !e.MayBatch(req.Key) || account != nil && account.IsSpent() {
-		return errLimited
-	}
-	return nil
-}
-
-// chargeBatched counts a call that a provider's batch has answered.
-func (e *Engine) chargeBatched(r *record.Record) {
-	if account := e.Account(r.Key); account != nil {
-		account.Charge(allowance.Use{allowance.Calls: 1, allowance.Tokens: float64(r.InputTokens.V + r.OutputTokens.V), allowance.USD: r.CostUSD.V})
-	}
-}
-
-// A tab is a call's claim on its key's account.
-type tab struct {
-	account *allowance.Account
-	hold    allowance.Use
-}
-
-// admit holds the call to its key's limits, if that has any. If it passes, [call.settleTab] must follow.
-func (c *call) admit(to route.Decision) *wire.Error {
-	key := c.keys[c.req.Key]
-	if key == nil {
-		return nil
-	}
-	if c.rec.Route = to.Route; c.providers[to.Provider] != nil {
-		c.rec.Simulated = c.providers[to.Provider].Simulated() // or a refusal would pass for a real call among simulated ones
-	}
-	if refusal := c.permit(key, c.req, to); refusal != nil || key.account == nil {
-		return refusal
-	}
-	t := &tab{account: key.account}
-	if key.Metered() {
-		t.hold = c.mayUse(c.req, to.Receivers())
-	}
-	if refusal := t.account.Admit(t.hold); refusal != nil {
-		refusal.Advise(c.Header())
-		return refusal.Why
-	}
-	c.tab = t
-	return nil
-}
-
-// settleTab charges for every attempt. One that was answered, but not counted or priced, costs what was held.
-func (c *call) settleTab() {
-	if c.tab == nil {
-		return
-	}
-	var used allowance.Use
-	for _, l := range c.legs {
-		r := l.result
-		if r == nil || c.req.Operation == "" {
-			continue
+// refusalsOf returns a counter for each code with which a key can be refused. Those of old go on.
+func refusalsOf(key *config.Key, old *limitedKey) map[string]*atomic.Int64 {
+	counts := map[string]*atomic.Int64{}
+	for code, possible := range map[string]bool{
+		"key_rate_limit": key.Rate.Amount > 0, "key_token_limit": key.Tokens.Amount > 0, "key_spend_limit": key.SpendUSD.Amount > 0,
+		"key_concurrency_limit": key.MaxConcurrent > 0, "route_not_allowed": key.Routes != nil,
+		"price_unknown": key.SpendUSD.Amount > 0, "cost_unknown": key.Metered(),
+	} {
+		if old != nil && old.refusals[code] != nil {
+			counts[code] = old.refusals[code]
+		} else if possible {
+			counts[code] = new(atomic.Int64)
 		}
-		tokens, usd := float64(r.InputTokens.V+r.OutputTokens.V), r.CostUSD.V
-		if c.runsOn(r) {
-			tokens, usd = max(tokens, c.tab.hold[allowance.Tokens]), max(usd, c.tab.hold[allowance.USD])
-		} else if answered := l.trouble == upstream.Untroubled && r.Refusal == nil || r.Reply.Seen != 0; answered {
-			if !r.InputTokens.Valid || !r.OutputTokens.Valid && c.req.Operation != record.Embed {
-				tokens = max(tokens, c.tab.hold[allowance.Tokens])
-			}
-			if !r.CostUSD.Valid {
-				usd = c.tab.hold[allowance.USD]
-			}
-		}
-		used[allowance.Tokens] += max(tokens, 0)
-		used[allowance.USD] += max(usd, 0)
 	}
-	c.tab.account.Settle(c.tab.hold, used)
+	return counts
 }
 
-// runsOn reports whether the provider may finish an attempt in the background, for the client to fetch later.
-func (c *call) runsOn(r *upstream.Result) bool {
-	return r.Refusal == nil && (r.TokensEstimated || !r.OutputTokens.Valid || r.OutputTokens.V == 0) && c.req.Get("background").Bool()
+// CountRefusal counts a refusal if it is for one of a key's limits. It may be nil.
+func (e *Engine) CountRefusal(key string, why *wire.Error) {
+	if k := e.keys[key]; k != nil && why != nil && k.refusals[why.Code] != nil {
+		k.refusals[why.Code].Add(1)
+	}
+}
+
+// Refusals returns those counts, by the key's name and then by code.
+func (e *Engine) Refusals() map[string]map[string]int64 {
+	all := map[string]map[string]int64{}
+	for name, k := range e.keys {
+		all[name] = map[string]int64{}
+		for code, n := range k.refusals {
+			all[name][code] = n.Load()
+		}
+	}
+	return all
 }

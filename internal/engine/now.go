@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/hourgate/hourgate/causal"
 	"github.com/hourgate/hourgate/internal/promptcache"
 	"github.com/hourgate/hourgate/internal/timenote"
 )
-
-// Clock returns the hybrid clock that stamps replies and jobs. Its fields may be set before the first request.
-func (e *Engine) Clock() *causal.Clock { return e.clock }
 
 // Notebooks returns, by route, the notes of the time that conversations have been sent.
 func (e *Engine) Notebooks() map[string]*promptcache.Notebook { return e.notebooks }

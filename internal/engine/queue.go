@@ -64,3 +64,18 @@ func (l *leg) longestWait() (time.Duration, bool) {
 	}
 	return wait, false
 }
+
+// awaitSlot is [leg.queue], with live calls counted so that jobs can leave them room. Leave must follow either way.
+func (l *leg) awaitSlot(ctx context.Context, gate *admit.Gate) (entered bool, leave func()) {
+	demand, weight := l.demands[l.Provider], int64(1)
+	if l.req.Deferral != nil {
+		weight = 0
+	}
+	demand.Add(weight, time.Now())
+	entered = l.queue(ctx, gate)
+	return entered, func() {
+		if demand.Add(-weight, time.Now()); entered {
+			gate.Leave()
+		}
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/admit"
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/route"
 )
 
@@ -30,4 +32,22 @@ func (e *Engine) Status(now time.Time) []route.Status {
 		}
 	}
 	return routes
+}
+
+// OpenBreakers says, of each target that has a breaker, whether it is open.
+func (e *Engine) OpenBreakers() map[config.Target]bool {
+	open := map[config.Target]bool{}
+	for t, b := range e.breakers {
+		open[t] = b.IsOpen()
+	}
+	return open
+}
+
+// Queues says how full the queue of each provider with a limit is.
+func (e *Engine) Queues() map[string]admit.Fill {
+	queues := map[string]admit.Fill{}
+	for name, gate := range e.gates {
+		queues[name] = gate.Fill()
+	}
+	return queues
 }

@@ -89,16 +89,7 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 			_ = client.EnableFullDuplex() // or a reply that starts early ends the reading of the request
 			return nil
 		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
-			refusal = wire.Errorf(http.StatusBadGateway, "unreachable", "provider %q: no reply came", provider)
-			if _, over := errors.AsType[*http.MaxBytesError](err); over {
-				refusal = tooLarge(f.cfg.MaxBody)
-			} else if unsent, ok := errors.AsType[*cloud.Refusal](err); ok {
-				refusal = wire.Errorf(unsent.Status, unsent.Code, "provider %q: %s", provider, unsent.Message)
-			} else if errors.Is(err, errRedirect) || errors.Is(err, errEncoding) {
-				refusal = wire.Errorf(http.StatusBadGateway, "bad_reply", "provider %q: %v", provider, err)
-			}
-		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { refusal = f.unforwarded(provider, err) },
 	}
 	if proxy.ServeHTTP(x.w, x.r); refusal == nil && x.r.ContentLength != 0 {
 		// In full duplex, net/http breaks the connection if it is left to read the rest of the body itself.
@@ -106,4 +97,18 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 		_ = x.r.Body.Close()
 	}
 	return refusal
+}
+
+// unforwarded says why a request that was passed on has no reply to give.
+func (f *front) unforwarded(provider string, err error) *wire.Error {
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge(f.cfg.MaxBody)
+	}
+	if unsent, ok := errors.AsType[*cloud.Refusal](err); ok {
+		return wire.Errorf(unsent.Status, unsent.Code, "provider %q: %s", provider, unsent.Message)
+	}
+	if errors.Is(err, errRedirect) || errors.Is(err, errEncoding) {
+		return wire.Errorf(http.StatusBadGateway, "bad_reply", "provider %q: %v", provider, err)
+	}
+	return wire.Errorf(http.StatusBadGateway, "unreachable", "provider %q: no reply came", provider)
 }

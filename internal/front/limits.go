@@ -2,12 +2,10 @@ package front
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/allowance"
 	"github.com/hourgate/hourgate/internal/config"
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -43,17 +41,4 @@ func (f *front) admitForward(x *exchange, provider string) (done func(), refusal
 func describesAllowed(key *config.Key, provider, path string) bool {
 	model, ok := strings.CutPrefix(path, "/models/")
 	return ok && key.Allows("", config.Target{Provider: provider, Model: model})
-}
-
-// allowedNames returns those of a config's routes and models that a key may ask for, and the models that only it names.
-func (f *front) allowedNames(key *config.Key, d record.Dialect, names []string) []string {
-	for _, entry := range key.Routes {
-		if !strings.ContainsAny(entry, "*?") && !slices.Contains(names, entry) {
-			names = append(names, entry)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		to, _ := f.engine.Routes().Resolve(d, name) // what has no target is not allowed
-		return !key.Allows(to.Route, to.Target)
-	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
 )
@@ -36,6 +37,19 @@ func (f *front) models(x *exchange) *wire.Error {
 	}
 	x.writeJSON(http.StatusOK, wire.JSON(listModels(x.dialect, names)))
 	return nil
+}
+
+// allowedNames returns those of a config's routes and models that a key may ask for, and the models that only it names.
+func (f *front) allowedNames(key *config.Key, d record.Dialect, names []string) []string {
+	for _, entry := range key.Routes {
+		if !strings.ContainsAny(entry, "*?") && !slices.Contains(names, entry) {
+			names = append(names, entry)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		to, _ := f.engine.Routes().Resolve(d, name) // what has no target is not allowed
+		return !key.Allows(to.Route, to.Target)
+	})
 }
 
 type (

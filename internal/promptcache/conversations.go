@@ -31,10 +31,10 @@ type Turn struct {
 	Results bool
 
 	found    time.Time
-	scope    uint64    // the key and route
-	prefix   uint64    // the tools and system prompt
+	scope    uint64 // the key and route
+	prefix   uint64 // the tools and system prompt
 	names    names
-	guess    int64     // of its tokens, from its bytes alone
+	guess    int64 // of its tokens, from its bytes alone
 	lifetime time.Duration
 	before   *visit // the last turn, if known
 	number   uint64 // of its own visit, once served
@@ -87,15 +87,8 @@ func (c *Conversations) Find(now time.Time, req *wire.Request, rec *record.Recor
 	} else {
 		t.names[bySession] = mix(bySession, t.Conversation)
 	}
-	whole := func(m []message) uint64 {
-		return mix(byMessages, within, t.prefix, opening, uint64(len(m)), ending(m))
-	}
-	// This name outlasts a changed system prompt, a dropped opening, and context that is sent only once.
-	loose := func(m []message) uint64 {
-		_, end := lastReply(m)
-		return mix(byLastReply, within, ending(m[max(end-2, 0):max(end, min(len(m), 1))]))
-	}
-	t.names[byMessages], t.names[byLastReply] = whole(messages), loose(messages)
+	n := namer{within, t.prefix, opening}
+	t.names[byMessages], t.names[byLastReply] = n.whole(messages), n.loose(messages)
 
 	start, end := lastReply(messages)
 	results := hasResults(messages[end:])
@@ -105,9 +98,9 @@ func (c *Conversations) Find(now time.Time, req *wire.Request, rec *record.Recor
 		t.before = c.visits.recall(mix(byResponseID, t.scope, previous))
 		t.names[byMessages], t.names[byLastReply] = 0, 0
 	} else if end > 0 {
-		t.before = c.visits.recall(whole(messages[:start]))
+		t.before = c.visits.recall(n.whole(messages[:start]))
 		if _, earlier := lastReply(messages[:start]); t.before == nil && (earlier > 0 || t.InLoop) {
-			t.before = c.visits.recall(loose(messages[:start]))
+			t.before = c.visits.recall(n.loose(messages[:start]))
 		}
 	}
 	extends := t.before != nil
@@ -121,6 +114,19 @@ func (c *Conversations) Find(now time.Time, req *wire.Request, rec *record.Recor
 		}
 	}
 	return t
+}
+
+// A namer names the turns of one conversation by their messages.
+type namer struct{ within, prefix, opening uint64 }
+
+func (n namer) whole(m []message) uint64 {
+	return mix(byMessages, n.within, n.prefix, n.opening, uint64(len(m)), ending(m))
+}
+
+// loose outlasts a changed system prompt, a dropped opening, and context that is sent only once.
+func (n namer) loose(m []message) uint64 {
+	_, end := lastReply(m)
+	return mix(byLastReply, n.within, ending(m[max(end-2, 0):max(end, min(len(m), 1))]))
 }
 
 // follow fills in what the last turn tells of this one. If stored, the provider

@@ -2,80 +2,16 @@ package upstream
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/upstream/cloud"
 	"github.com/hourgate/hourgate/internal/upstream/direct"
 	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
-
-// A Call is a request and the model that it is to be put to.
-type Call struct {
-	*wire.Request
-	Header http.Header // the client's
-	Query  string
-	Model  string
-	// Transcript, if set, gets the reply's text.
-	Transcript *strings.Builder
-
-	Timeouts config.Timeouts
-	// Hold keeps a stream's opening events until its first token or sign of
-	// thinking, so that another attempt can take its place.
-	Hold bool
-	// StreamUpstream asks for a stream even if the client is to have a plain reply.
-	StreamUpstream bool
-	// KeptAlive is set if the Outlet fills the reply's silences itself.
-	KeptAlive bool
-	// HoldThinking keeps its thinking too, until the answer begins.
-	HoldThinking bool
-	// Translate is set if the client speaks another dialect.
-	Translate func(*wire.Reply) wire.Translation
-	// Answer, if set, is read in place of making the call.
-	Answer *Answer
-}
-
-// An Answer is a reply that came by another way, as in a batch's results.
-type Answer struct {
-	Status int
-	Body   []byte
-}
-
-// A Refusal is a provider's reply with an error's status, in the client's dialect.
-type Refusal struct {
-	Status int
-	Body   []byte
-}
-
-// A Result is how an attempt went.
-type Result struct {
-	record.Attempt
-	Reply  wire.Reply
-	Edits  []string
-	Header http.Header // the provider's, as a client may have it
-
-	// Refusal has not been passed on, since another attempt may follow.
-	Refusal *Refusal
-	// Failure is what went wrong, if the sink has not heard it from the provider.
-	Failure *wire.Error
-	// Started is set once the sink has had a head.
-	Started bool
-	// ErrorEvent is Failure as an event, if a stream was started.
-	ErrorEvent []byte
-
-	// GivenUp is set if Hourgate ended it while the provider may have been at work.
-	GivenUp bool
-
-	unsent        *cloud.Refusal // why it never left
-	callsOwnLimit bool           // it ran out of the time that its caller allowed
-}
 
 type attempt struct {
 	Result
@@ -166,47 +102,6 @@ func (a *attempt) exchange(ctx context.Context) error {
 		return a.relayStream(rest)
 	}
 	return a.relayWhole(resp, rest)
-}
-
-var (
-	acceptGzip     = []string{"gzip"}
-	acceptIdentity = []string{"identity"}
-)
-
-func (a *attempt) roundTrip(ctx context.Context) (*http.Response, error) {
-	p, call := a.provider, a.call
-	out := a.dialect.Address(call.Request, wire.Target{Model: call.Model, AskUsage: *p.StreamUsage})
-	a.Edits, a.hideUsage = out.Edits, out.HideUsage
-	if given := call.Answer; given != nil {
-		return &http.Response{
-			StatusCode: given.Status, Header: http.Header{"Content-Type": {jsonType}},
-			ContentLength: int64(len(given.Body)), Body: io.NopCloser(bytes.NewReader(given.Body)),
-		}, nil
-	}
-	req := http.Request{Method: http.MethodPost, URL: p.URL(call.Dialect, out.Path, call.Query), Header: p.Header(call.Dialect, call.Header)}
-	req.Host = req.Header.Get("Host")
-	// A compressor may hold events back, which would spoil their times.
-	if req.Header["Accept-Encoding"] = acceptGzip; call.Stream {
-		req.Header["Accept-Encoding"] = acceptIdentity
-	}
-	if !hasType(req.Header, jsonType) {
-		req.Header.Set("Content-Type", jsonType)
-	}
-	if p.cloud == nil {
-		a.body.Lend(&req, out.Body)
-		return p.Transport.RoundTrip(req.WithContext(ctx))
-	}
-	return a.viaCloud(req.WithContext(ctx), out)
-}
-
-func (a *attempt) viaCloud(req *http.Request, out wire.Outgoing) (*http.Response, error) {
-	service := a.provider.cloud
-	if err := service.Address(req, a.call.Request, a.call.Model, &out); err != nil {
-		return nil, err
-	}
-	a.Edits = out.Edits
-	a.body.Lend(req, out.Body)
-	return service.Send(req)
 }
 
 // isStream believes the reply over the request: some servers answer a request

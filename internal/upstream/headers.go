@@ -50,11 +50,14 @@ func (p *Provider) Header(d record.Dialect, client http.Header) http.Header {
 func (p *Provider) keyToSend(h http.Header) string {
 	for _, name := range KeyHeaders {
 		if key := h.Get(name); key != "" {
-			return key[strings.LastIndexByte(key, ' ')+1:] // after "Bearer"
+			return withoutScheme(key)
 		}
 	}
 	return p.APIKey
 }
+
+// withoutScheme returns the credential in a header's value, which may start with "Bearer".
+func withoutScheme(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
 
 func (p *Provider) authorize(d record.Dialect, h http.Header) {
 	switch d {

@@ -20,7 +20,7 @@ type secrets [][]byte
 // add takes a value, unless it is a placeholder such as "ollama", which may be a word of a message.
 func (s *secrets) add(value string) {
 	const shortest, shortestWithDigit = 16, len(redacted)
-	value = value[strings.LastIndexByte(value, ' ')+1:] // after "Bearer"
+	value = withoutScheme(value)
 	if len(value) < shortestWithDigit || len(value) < shortest && !strings.ContainsAny(value, "0123456789") {
 		return
 	}

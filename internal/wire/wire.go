@@ -59,17 +59,21 @@ type Outgoing struct {
 
 // Peek returns a view of JSON that shares its memory. Use [Keep] for any text
 // that must outlive data.
-func Peek(data []byte) gjson.Result {
-	return gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
-}
+func Peek(data []byte) gjson.Result { return gjson.Parse(view(data)) }
+
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // Bytes returns the JSON that v is a view of, which must not be changed.
 func Bytes(v gjson.Result) []byte { return unsafe.Slice(unsafe.StringData(v.Raw), len(v.Raw)) }
 
 // Take steps over a value, and returns a view of it that has its place in what s skims.
-func Take(s *jsonscan.Skimmer) gjson.Result {
+func Take(s *jsonscan.Skimmer) (v gjson.Result) {
 	raw := s.Skip()
-	v := Peek(raw)
+	if len(raw) > 0 && raw[0] == '"' {
+		v = gjson.Result{Type: gjson.String, Raw: view(raw), Str: jsonscan.Unquote(raw)}
+	} else {
+		v = Peek(raw)
+	}
 	v.Index = s.Pos() - len(raw)
 	return v
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/wire"
-	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
 // A splice takes members out of a body and adds others at its end. The rest is
@@ -34,18 +33,18 @@ var comma = []byte(",")
 func (s *splice) into(out *wire.Outgoing) {
 	end := bytes.IndexByte(s.Body, '{') + 1
 	pieces := [][]byte{s.Body[:end]}
-	// The body has been checked, so this scan cannot fail.
-	_ = jsonscan.Parts(s.Body, func(p jsonscan.Part) bool {
-		member := s.Body[end:p.End] // with the comma before it
-		if end = p.End; slices.Contains(s.removed, jsonscan.Unquote(p.Name)) {
-			return true
+	members := s.Texts().Skim(s.Body)
+	for name := range members.Names {
+		members.Skip()
+		member := s.Body[end:members.Pos()] // with the comma before it
+		if end = members.Pos(); slices.Contains(s.removed, name) {
+			continue
 		}
 		if len(pieces) == 1 {
 			member = bytes.TrimPrefix(bytes.TrimLeft(member, " \t\r\n"), comma)
 		}
 		pieces = append(pieces, member)
-		return true
-	})
+	}
 	for _, member := range s.added {
 		if len(pieces) > 1 {
 			pieces = append(pieces, comma)

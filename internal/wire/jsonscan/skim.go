@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"unsafe"
-
-	"github.com/tidwall/gjson"
 )
 
 // An Index knows where the long strings of a checked document end, so that a prompt is read only once
@@ -147,16 +145,4 @@ func (s *Skimmer) skipNested() {
 			return
 		}
 	}
-}
-
-// Unquote returns the text of a valid JSON string. It may share its memory.
-func Unquote(quoted []byte) string {
-	if len(quoted) <= 2 {
-		return ""
-	}
-	view := unsafe.String(&quoted[0], len(quoted))
-	if bytes.IndexByte(quoted, '\\') >= 0 {
-		return gjson.Parse(view).Str
-	}
-	return view[1 : len(view)-1]
 }

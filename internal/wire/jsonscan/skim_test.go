@@ -3,8 +3,9 @@ package jsonscan
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // FuzzSkim holds the skimmer to the scanner at every depth, with an index and without.
@@ -61,4 +62,18 @@ func TestIndex_SparesLongStringsASecondReading(t *testing.T) {
 	if last != "2" {
 		t.Errorf("the last item is %q", last)
 	}
+}
+
+func FuzzUnquote(f *testing.F) {
+	for _, seed := range []string{
+		``, `plain é`, `\"\\\/\b\f\n\r\t`, `a\u00e9b\u0000`, `\ud83d\ude00`, `\ud83d`, `\ud83d\u0041z`, `\ude00\n`, "\xff\\n", `\`, `\u12`, `\x`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		quoted := `"` + text + `"`
+		if got, want := Unquote([]byte(quoted)), gjson.Parse(quoted).Str; got != want && Check([]byte(quoted)) == nil {
+			t.Errorf("%s: got %q, want %q", quoted, got, want)
+		}
+	})
 }
