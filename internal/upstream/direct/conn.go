@@ -34,7 +34,7 @@ type conn struct {
 func newConn(pool *Transport, to origin, socket, stream net.Conn) *conn {
 	c := &conn{pool: pool, to: to, socket: socket, stream: stream, limited: io.LimitedReader{R: stream}}
 	size := 4 << 10
-	if stream != socket {
+	if to.scheme == "https" {
 		size = 512 // TLS has a buffer of its own, so this one spares no system call
 	}
 	c.in = bufio.NewReaderSize(&c.limited, size)
