@@ -35,6 +35,7 @@ var monday = time.Date(2000, time.January, 3, 0, 0, 0, 0, time.UTC)
 const commonConfig = `
 timezone: UTC
 clock: {watch: false}
+alerts: {burn: false, slow: false}
 jobs: {poll: 1m}
 providers:
   a: {base_url: "http://a"}

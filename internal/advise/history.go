@@ -14,6 +14,7 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/store"
 )
 
 const day = 24 * time.Hour
@@ -50,19 +51,36 @@ type series struct {
 
 type sums struct{ calls, usd, tokens float64 }
 
-// storedBudget leaves the keeper room for what the store's sample runs over.
-const storedBudget = mostKept * 5 / 6
+// witnesses are the calls that no advice is about, but that some rests on.
+var witnesses = []record.Source{record.Probe, record.Eval}
+
+// withEvidence widens some calls to every target and operation, and to the witnesses. A file is read only
+// once. A store is sampled for each source apart, or a burst of one would be counted to another.
+func withEvidence(calls source.Set, asked store.Filter) []source.Set {
+	calls.Filter.Route, calls.Filter.Provider, calls.Filter.Model = "", "", ""
+	calls.Budget = min(calls.Budget, mostKept*2/3) // which leaves room for the witnesses
+	calls.Widen(asked)
+	parts := []source.Set{calls}
+	if calls.Store != nil && asked.Source == "" {
+		parts[0].Filter.Traffic, calls.Budget = true, calls.Budget/8
+		for _, calls.Filter.Source = range witnesses {
+			parts = append(parts, calls)
+		}
+	}
+	return parts
+}
 
 func recall(ctx context.Context, asked *source.Set, o Options) (*history, error) {
-	chosen, all := asked.Filter, *asked
-	all.Filter.Route, all.Filter.Provider, all.Filter.Model, all.Budget = "", "", "", min(all.Budget, storedBudget)
-	all.Widen(o.Asked)
-	kept := newKeeper(mostKept)
-	err := all.Each(ctx, func(r *record.Record, weight float64) {
-		kept.add(r, weight, chosen.Covers(r) && (r.Source.IsTraffic() || r.Source == chosen.Source))
-	})
-	if err != nil {
-		return nil, err
+	chosen, kept := asked.Filter, newKeeper(mostKept)
+	for _, part := range withEvidence(*asked, o.Asked) {
+		err := part.Each(ctx, func(r *record.Record, weight float64) {
+			if wanted := r.Source.IsTraffic() || r.Source == chosen.Source; wanted || slices.Contains(witnesses, r.Source) {
+				kept.add(r, weight, wanted && chosen.Covers(r))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	asked.Scope.Sampled = asked.Scope.Sampled || kept.share < 1
 	h := &history{Options: o, clock: week.NewClock(o.Zone), served: map[series][]*call{}, prices: map[config.Target]*catalog.Price{}}
@@ -84,7 +102,7 @@ func (h *history) sort(calls []*call) {
 		if !c.CostUSD.Valid {
 			c.CostUSD = h.cost(c, c.Usage)
 		}
-		if c.Source != record.Load && c.Source != record.Warmup && c.Model != "" {
+		if c.Model != "" {
 			s := series{c.target(), c.population()}
 			h.served[s] = append(h.served[s], c)
 		}

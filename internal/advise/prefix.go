@@ -139,14 +139,17 @@ func adviseStablePrefix(ctx context.Context, w *workload) finding {
 		return nothing("keeps its prefixes")
 	}
 	churn := found.Changing[0]
-	calls = only(calls, func(c *call) bool { return c.Key == churn.Key })
+	if churn.Kind == cache.Scattered {
+		return stuck("has %s prefixes that come back too seldom to stay warm. Records cannot show what they share; put that first", story.Count(churn.Prefixes))
+	}
+	calls = only(calls, func(c *call) bool { return churn.Hashes[c.PrefixHash] })
 	// Prompts of many sizes may have nothing in common, so only those that open conversations are compared.
 	var openings []*call
 	for _, session := range groups(calls, func(c *call) string { return cmp.Or(c.Session, c.ID) }) {
 		openings = append(openings, session[0])
 	}
 	if !shareAnOpening(openings) {
-		return stuck("has %s that do not stay warm, but they differ so much in size that they may share nothing", story.Count(churn.Prefixes)+" prefixes")
+		return stuck("has %s prefixes that do not stay warm, but they differ so much in size that they may share nothing", story.Count(churn.Prefixes))
 	}
 	r := w.reuse([][]*call{calls})
 	a := &Advice{Summary: fmt.Sprintf("Keep the prefix of %s from changing", w.title()), Saving: r.saving(), Also: w.timeSaving(r.whatIf), How: churn.Remedy}

@@ -49,7 +49,8 @@ func rivalOf(calls, others []*call, m record.Metric) *rival {
 
 // alike reports whether two calls should have taken about as long at one target.
 func alike(a, b *call, m record.Metric) bool {
-	return a.Effort == b.Effort && near(a.uncached(), b.uncached(), promptFloor) && (m != record.Total || near(a.OutputTokens, b.OutputTokens, answerFloor))
+	return a.Effort == b.Effort && a.Thinking.Occurred() == b.Thinking.Occurred() &&
+		near(a.uncached(), b.uncached(), promptFloor) && (m != record.Total || near(a.OutputTokens, b.OutputTokens, answerFloor))
 }
 
 // Any wait has a fixed part, which is worth about so many tokens.

@@ -67,7 +67,7 @@ func adviseLimits(_ context.Context, w *workload) finding {
 	a := &Advice{
 		Summary: fmt.Sprintf("Set limits for %s that it can keep", w.title()),
 		Evidence: []string{
-			fmt.Sprintf("Its goodput is %s, against a target of %v, so its alerts tell you nothing new.", story.Percent(1-now.share(now.bad)), w.route.SLO.Target),
+			fmt.Sprintf("Its goodput is %s, against a target of %v.", story.Percent(1-now.share(now.bad)), w.route.SLO.Target),
 			fmt.Sprintf("Loosening whichever limit is missed most, a step at a time, these are the first to give %s.", story.Percent(1-then.share(then.bad))),
 		},
 		Saving: Saving{

@@ -30,7 +30,7 @@ Send a call, and then look for it:
 
   hourgate requests --data %[2]s
 
-Ask about the history, here or with explain, routes, cache, thinking, slo, stability, forecast or capacity:
+Ask about the history, here or with advise, explain, routes, cache, thinking, slo, stability, forecast or capacity:
 
   hourgate report -c %[3]s
 

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,13 +19,15 @@ var advisePage = analysis[*advise.Result]{
 	},
 	draw: func(_ *query, page *sheet, r *advise.Result) {
 		page.Note = "A saving is worked out on the calls of this range, and is no promise for others. Nothing is changed until you paste it."
-		page.add(panel{Finding: &finding{Headline: r.Headline, Sentences: r.Notes}})
+		page.add(panel{Finding: &finding{Headline: r.Headline, Sentences: each(r.Notes, unticked)}})
 		for _, a := range adviceCards(r.Advice) {
 			page.add(panel{Advice: a})
 		}
 		page.add(panel{Table: &table{
 			Title: "No advice on", Head: []string{"Topic", "Why"}, Prose: true,
-			Rows: each(r.NoAdvice, func(s advise.Silence) tableRow { return tableRow{link{Label: s.Topic}, cells(s.Reason)} }),
+			Rows: each(r.NoAdvice, func(s advise.Silence) tableRow {
+				return tableRow{link{Label: s.Topic}, cells(unticked(s.Reason))}
+			}),
 		}})
 	},
 }
@@ -41,6 +44,21 @@ func adviceCards(all []advise.Advice) (cards []*adviceCard) {
 	}
 	return cards
 }
+
+// A phrase is a part of a sentence that is inside backticks, or outside them.
+type phrase struct {
+	Text string
+	Code bool
+}
+
+func ticked(sentence string) (phrases []phrase) {
+	for i, text := range strings.Split(sentence, "`") {
+		phrases = append(phrases, phrase{text, i%2 == 1})
+	}
+	return phrases
+}
+
+func unticked(sentence string) string { return strings.ReplaceAll(sentence, "`", "") }
 
 // adviceBudget is less than other pages', since the first page waits for it.
 const adviceBudget = 40_000

@@ -93,7 +93,7 @@ func (p *present) pace(q *query, lately, usual *week.Cell) string {
 	if !known {
 		return text + " got no answer"
 	}
-	text += fmt.Sprintf(" had a median %s of %s", strings.ToLower(metricWords[m].title), story.Duration(median))
+	text += map[record.Metric]string{record.FirstAnswer: " had a median first answer of ", record.Total: " took a median of "}[m] + story.Duration(median)
 	switch ratio := median / usual.Value(m, week.P50).V; {
 	case min(lately.Samples(m), usual.Samples(m)) < enoughCalls:
 		return text
@@ -117,12 +117,12 @@ func (p *present) failures(q *query, lately *week.Cell) string {
 	return story.Count(failed) + " failed"
 }
 
+// unwellTargets leaves out the slow. A target is so at every peak, and the pace says whether users felt it.
 func unwellTargets(routes []route.Status, only string) (said []string) {
-	verbs := map[route.State]string{route.Slow: " is slow", route.Failing: " is failing", route.BreaksSLO: " breaks its SLO"}
+	verbs := map[route.State]string{route.Failing: " is failing", route.BreaksSLO: " breaks its SLO"}
 	for _, r := range routes {
 		for _, t := range r.Targets {
-			// With nowhere else to go, a target is slow at every peak, and the pace has said whether that is usual.
-			if verb := verbs[t.State]; verb != "" && (only == "" || only == r.Route) && (len(r.Targets) > 1 || t.State != route.Slow) {
+			if verb := verbs[t.State]; verb != "" && (only == "" || only == r.Route) {
 				said = append(said, t.Target+verb)
 			}
 		}

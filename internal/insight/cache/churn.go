@@ -78,6 +78,10 @@ func churnOf(own []*prefix) (c Churn, found bool) {
 	c.Examples = []string{unsettled[1].example, unsettled[0].example}
 	slices.SortFunc(unsettled, func(a, b *prefix) int { return cmp.Compare(a.tokens(), b.tokens()) })
 	c.Tokens = unsettled[len(unsettled)/2].tokens()
+	c.Hashes = make(map[string]bool, len(unsettled))
+	for _, p := range unsettled {
+		c.Hashes[p.hash] = true
+	}
 	c.describe()
 	return c, true
 }

@@ -67,6 +67,8 @@ type Churn struct {
 	Cold     int64               `json:"cold"`
 	LostUSD  record.Opt[float64] `json:"lost_usd"`
 	Examples []string            `json:"examples"` // the IDs of two calls, with different prefixes
+
+	Hashes map[string]bool `json:"-"` // of all its prefixes
 }
 
 // Name returns the route, and the key if there is one.
