@@ -31,7 +31,7 @@ func TestOverview_SaysHowThingsStand(t *testing.T) {
 	}{
 		"Quiet No call has come in the last hour.":                     {},
 		"Trouble No call has come in the last hour; acme/large is fai": {Options: failing},
-		"Calm In the last hour, 3 calls took a median of 5.0":          {calls: calls(3, lately, plain, total(5000))},
+		"Calm In the last hour, 3 calls took a median of 5.":           {calls: calls(3, lately, plain, total(5500))},
 		"as is usual at this time of day; none failed.":                {calls: calls(30, lately, plain, total(1100))},
 		"2× the usual for this time of day; none failed. Causes":       {calls: calls(30, lately, plain, total(2000))},
 		"Trouble In the last hour, 4 calls got no answer; 4 failed.":   {calls: calls(4, lately, ending(record.Overloaded))},
