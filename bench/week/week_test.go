@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -22,6 +23,9 @@ var (
 func TestWeek(t *testing.T) {
 	d := readDemand(t)
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is small, and CPU is what a run costs
+	if _, err := os.Stat("/dev/shm"); err == nil {
+		t.Setenv("TMPDIR", "/dev/shm") // or the stores would wait for a disk, which virtual time cannot skip
+	}
 	t.Run(mainWeek.name, func(t *testing.T) {
 		o := playAll(t, mainWeek, d, append([]arm{direct, plain, hourgate}, ablations...))
 		if runs := o.runs[direct.name]; runs != nil && math.Abs(jobShare.over(runs).median()-30) > 1.5 {
