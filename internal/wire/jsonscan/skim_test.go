@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -66,7 +67,8 @@ func TestIndex_SparesLongStringsASecondReading(t *testing.T) {
 
 func FuzzUnquote(f *testing.F) {
 	for _, seed := range []string{
-		``, `plain é`, `\"\\\/\b\f\n\r\t`, `a\u00e9b\u0000`, `\ud83d\ude00`, `\ud83d`, `\ud83d\u0041z`, `\ude00\n`, "\xff\\n", `\`, `\u12`, `\x`,
+		``, `plain é`, `\"\\\/\b\f\n\r\t`, `a\u00e9b\u0000`, `\ud83d\ude00`, `\ud83d`, `\ud83d\u0041z`, `\ude00\n`,
+		`\ud83d\ud83d\ude00`, `\ude00\ude00`, "\xff\\n", `\`, `\u12`, `\x`,
 	} {
 		f.Add(seed)
 	}

@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unsafe"
 )
@@ -23,10 +24,12 @@ func Unquote(quoted []byte) string {
 	for ; next >= 0; next = strings.IndexByte(rest, '\\') {
 		text.WriteString(rest[:next])
 		var r rune
-		if r, rest = unescape(rest[next:]); utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
-			var low rune
-			low, rest = unescape(rest)
-			r = utf16.DecodeRune(r, low)
+		r, rest = unescape(rest[next:])
+		if utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
+			low, after := unescape(rest)
+			if pair := utf16.DecodeRune(r, low); pair != unicode.ReplacementChar {
+				r, rest = pair, after
+			}
 		}
 		text.WriteRune(r)
 	}
