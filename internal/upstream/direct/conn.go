@@ -10,6 +10,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"os"
 	"time"
 )
 
@@ -43,6 +44,17 @@ func newConn(pool *Transport, to origin, socket, stream net.Conn) *conn {
 
 // close says no goodbye in TLS, which could wait for a server that is not reading.
 func (c *conn) close() { _ = c.socket.Close() }
+
+// isDrained reports whether all that has left the socket has been read. What has not would pass for the next call's reply.
+func (c *conn) isDrained() bool {
+	if c.to.scheme != "https" {
+		return c.in.Buffered() == 0
+	}
+	// TLS reads ahead, and shows what it has only to a read. One that is overdue leaves the socket alone.
+	_ = c.socket.SetReadDeadline(time.Unix(1, 0)) // if this fails, so does the read
+	_, err := c.in.Peek(1)
+	return errors.Is(err, os.ErrDeadlineExceeded) && c.socket.SetReadDeadline(time.Time{}) == nil
+}
 
 func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
 	b := &body{conn: c, ctx: req.Context(), unwatch: context.AfterFunc(req.Context(), c.close)}
@@ -138,7 +150,7 @@ func (b *body) Close() error {
 
 func (b *body) finish(err error) {
 	b.err = err
-	if b.unwatch() && b.source != nil && errors.Is(err, io.EOF) && !b.last && b.conn.in.Buffered() == 0 && b.wasSent() {
+	if b.unwatch() && b.source != nil && errors.Is(err, io.EOF) && !b.last && b.wasSent() && b.conn.isDrained() {
 		b.conn.pool.keep(b.conn)
 	} else {
 		b.conn.close()

@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/hourgate/hourgate/internal/socket"
 )
 
@@ -94,8 +96,11 @@ func (t *Transport) connect(ctx context.Context, req *http.Request) (*conn, erro
 		}
 		c.close()
 	}
-	name, port := req.URL.Hostname(), cmp.Or(req.URL.Port(), usualPorts[to.scheme])
-	plain, err := t.Standard.DialContext(ctx, "tcp", net.JoinHostPort(name, port))
+	name, err := httpguts.PunycodeHostPort(req.URL.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	plain, err := t.Standard.DialContext(ctx, "tcp", net.JoinHostPort(name, cmp.Or(req.URL.Port(), usualPorts[to.scheme])))
 	if err != nil {
 		return nil, err
 	}

@@ -73,9 +73,8 @@ func serve(t *testing.T, h http.HandlerFunc) *httptest.Server {
 	return s
 }
 
-// serveRaw answers the head of each connection's first request with reply. It
-// then reads nothing more, and hangs up only if told to.
-func serveRaw(t *testing.T, reply string, hangUp bool) string {
+// listen gives each connection in turn to answer, and returns the address.
+func listen(t *testing.T, answer func(net.Conn)) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -84,15 +83,23 @@ func serveRaw(t *testing.T, reply string, hangUp bool) string {
 	go func() {
 		for c, err := l.Accept(); err == nil; c, err = l.Accept() {
 			defer c.Close() // they stay open until the listener closes
-			if _, err := http.ReadRequest(bufio.NewReader(c)); err == nil {
-				_, _ = io.WriteString(c, reply)
-			}
-			if hangUp {
-				c.Close()
-			}
+			answer(c)
 		}
 	}()
-	return "http://" + l.Addr().String()
+	return l.Addr().String()
+}
+
+// serveRaw answers the head of each connection's first request with reply. It
+// then reads nothing more, and hangs up only if told to.
+func serveRaw(t *testing.T, reply string, hangUp bool) string {
+	return "http://" + listen(t, func(c net.Conn) {
+		if _, err := http.ReadRequest(bufio.NewReader(c)); err == nil {
+			_, _ = io.WriteString(c, reply)
+		}
+		if hangUp {
+			c.Close()
+		}
+	})
 }
 
 func countBody(w http.ResponseWriter, r *http.Request) {
@@ -206,6 +213,18 @@ func TestRoundTrip_EndingACallEarlyReachesTheServer(t *testing.T) {
 				t.Errorf("got %v, want %v", err, want)
 			}
 		})
+	}
+}
+
+func TestRoundTrip_DialsWhatTheStandardTransportWould(t *testing.T) {
+	r := newRig(t)
+	r.Standard.DialContext = func(_ context.Context, _, addr string) (net.Conn, error) { return nil, errors.New(addr) }
+	for host, want := range map[string]string{
+		"bücher.test": "xn--bcher-kva.test:80", "bücher.test:81": "xn--bcher-kva.test:81", "my_host.test": "my_host.test:80", "[::1]": "[::1]:80",
+	} {
+		if got := r.post("http://"+host, "a"); got != want {
+			t.Errorf("dialled %q, want %q", got, want)
+		}
 	}
 }
 

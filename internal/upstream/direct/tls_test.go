@@ -3,10 +3,14 @@
 package direct
 
 import (
+	"bufio"
+	"bytes"
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -72,5 +76,49 @@ func TestTLS_ChecksTheCertificate(t *testing.T) {
 		if got := r.post(s.URL, "a"); !strings.Contains(got, name) {
 			t.Errorf("got %q, want %q", got, name)
 		}
+	}
+}
+
+// A corked connection keeps what is written after the handshake, so that it can go in one packet.
+type corked struct {
+	net.Conn
+	held *bytes.Buffer
+}
+
+func (c *corked) Write(p []byte) (int, error) {
+	if c.held != nil {
+		return c.held.Write(p)
+	}
+	return c.Conn.Write(p)
+}
+
+// TLS takes what follows a reply off the socket, which then seems quiet.
+func TestTLS_DropsAConnectionWithMoreAfterTheReply(t *testing.T) {
+	const reply = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n"
+	for name, follow := range map[string]func(*tls.Conn){
+		"a second reply": func(c *tls.Conn) { _, _ = io.WriteString(c, reply+"no") },
+		"a goodbye":      func(c *tls.Conn) { _ = c.CloseWrite() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			certified, _ := serveTLS(r, false)
+			address := listen(t, func(plain net.Conn) {
+				cork := &corked{Conn: plain}
+				c := tls.Server(cork, certified.TLS)
+				if _, err := http.ReadRequest(bufio.NewReader(c)); err == nil {
+					cork.held = new(bytes.Buffer)
+					_, _ = io.WriteString(c, reply+"hi")
+					follow(c)
+					_ = plain.SetWriteDeadline(time.Time{}) // which the goodbye has set
+					_, _ = cork.held.WriteTo(plain)
+				}
+			})
+			r.noHTTP2.Store(origin{"https", address}, time.Now())
+			for call := range 2 {
+				if got := r.post("https://"+address, "a"); got != "200 hi" {
+					t.Errorf("call %d got %q", call, got)
+				}
+			}
+		})
 	}
 }
