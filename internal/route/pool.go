@@ -103,7 +103,7 @@ func (p *Pool) look(now time.Time, k Kind) *snapshot {
 	}
 	s := &sighting{snapshot{views: make([]view, len(p.members))}, now, p.opened.Load()}
 	for i, m := range p.members {
-		s.views[i] = m.view(now, k, p.name)
+		s.views[i] = m.view(now, k, p)
 		if last != nil && last.views[i].tried.Equal(s.views[i].tried) {
 			s.views[i].passed = last.views[i].passed + s.opened - last.opened
 		}

@@ -173,6 +173,22 @@ func TestOrder_UnfinishedWaitsAreLowerBounds(t *testing.T) {
 	}
 }
 
+// A call that was still sending its body at a reload is routed by the old table, which shares its targets' health.
+func TestOrder_IgnoresAnSLOThatCameWithALaterConfig(t *testing.T) {
+	old := newRouter(t, twoTargets)
+	next := &router{Table: old.With(parse(t, twoTargets+", slo: {first_answer: 1s}"), func(config.Target) bool { return true }), now: old.now}
+	for range 20 {
+		late := record.Result{Outcome: record.OK, Stream: true, Timing: record.Timing{FirstAnswerMS: record.Millis(2 * second)}}
+		next.Health.Begin(next.now, a, ask(promptcache.Turn{})).End(next.now, &record.Attempt{Result: late}, false)
+	}
+	if state := next.Status(next.now)[0].Targets[0].State; state != route.BreaksSLO {
+		t.Fatalf("the new table finds the target %s", state)
+	}
+	if got := old.first(promptcache.Turn{}); got != a {
+		t.Errorf("the old table chose %s", got)
+	}
+}
+
 func TestLate(t *testing.T) {
 	r := newRouter(t, "targets: [a/m], hedge: 5%")
 	stream := ask(promptcache.Turn{})

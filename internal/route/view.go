@@ -40,7 +40,7 @@ const shortestRest, longestRest = 10 * time.Second, 10 * time.Minute
 // would count only the time that failures waste, though some of them reach the user.
 const failureCost = 3
 
-func (t *target) view(now time.Time, k Kind, route string) view {
+func (t *target) view(now time.Time, k Kind, on *Pool) view {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.of(k)
@@ -71,7 +71,7 @@ func (t *target) view(now time.Time, k Kind, route string) view {
 			since, v.mending = by.began, by.mending()
 		}
 	}
-	if p := t.slos[route]; p != nil {
+	if p := t.slos[on.name]; p != nil && on.SLO != nil { // or it is that of a later config
 		v.misses = p.misses.certain(now)
 		troubled(&p.misses, v.misses)
 		// Calls that hang have no verdict yet, but the wait already tells of them.
