@@ -30,13 +30,21 @@ func NewLearner(cfg *config.Config) *Learner {
 }
 
 // With returns a Learner for another config, which shares what l learns.
-func (l *Learner) With(cfg *config.Config) *Learner { return &Learner{cfg, l.targets} }
+func (l *Learner) With(cfg *config.Config) *Learner {
+	for _, to := range l.targets.Keys() {
+		if t, ok := l.targets.Peek(to); ok {
+			t.mu.Lock()
+			t.defaultEffort = cfg.Rules(to).Thinking.DefaultEffort
+			t.mu.Unlock()
+		}
+	}
+	return &Learner{cfg, l.targets}
+}
 
 // A target's speed is the same for every route, while lengths are each route's own.
 type target struct {
-	defaultEffort string
-
 	mu            sync.Mutex
+	defaultEffort string // by the latest config
 	rate, prefill trend
 	routes        map[string]*lengths
 	turnedAway    time.Time // when that began, if nothing has been learned since
@@ -158,7 +166,7 @@ func (l *Learner) add(rec *record.Record, a *record.Attempt) {
 	if m.prefill > 0 {
 		t.prefill.add(at, m.prefill/weight)
 	}
-	t.turnedAway = (time.Time{})
+	t.turnedAway = time.Time{}
 	if rec.Source != record.Probe { // whose lengths are not those of users
 		t.lengthsOf(rec.Route).add(at, a, m, cmp.Or(a.Effort, t.defaultEffort))
 	}

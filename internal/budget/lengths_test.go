@@ -37,6 +37,17 @@ func TestLearner_OfACutAnswerDoublesOnlyTheAnswer(t *testing.T) {
 	}
 }
 
+func TestLearner_TakesADefaultEffortFromTheLatestConfig(t *testing.T) {
+	l, r := NewLearner(&config.Config{}), served(monday, Pace{100, time.Second, 100}, 700, record.ShownThinking, true)
+	r.Attempts[0].Effort = ""
+	l.Add(r)
+	l = l.With(&config.Config{Models: map[string]config.Model{aTarget.String(): {Thinking: &catalog.Thinking{DefaultEffort: "high"}}}})
+	l.Add(r)
+	if seen := l.Outlook(monday, aTarget, "", Prompt{}).Thinking; seen["high"].Samples != 1 {
+		t.Errorf("the thinking is filed as %+v", seen)
+	}
+}
+
 func TestLearner_FollowsASlowdownThatShowsOnlyAsCuts(t *testing.T) {
 	l, now, cuts := NewLearner(&config.Config{}), monday, 0
 	for i := range 300 {
