@@ -85,8 +85,8 @@ func TestBreaker_OpensOnAHighRateAndIgnoresOldNews(t *testing.T) {
 	}
 }
 
-func TestAllowance_NeverExceedsItsShare(t *testing.T) {
-	a, extra := Allowance{Share: 0.05}, 0
+func TestRation_NeverExceedsItsShare(t *testing.T) {
+	a, extra := Ration{Share: 0.05}, 0
 	for calls := 1; calls <= 1000; calls++ {
 		if _, enough := a.Earn(); enough && a.Spend() {
 			extra++

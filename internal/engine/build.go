@@ -51,33 +51,43 @@ func (e *Engine) reaches(p *config.Provider) bool {
 	return own != nil && reflect.DeepEqual(own.URLs, p.URLs)
 }
 
-// equip makes what each provider and route needs, or takes it over from old.
+// equip makes what each key, provider and route needs, or takes it over from old.
 func (e *Engine) equip(old *Engine) {
-	cfg := e.opts.Config
 	e.origin, e.keys = e.Origin, limitedKeys(e.opts, old.keys)
+	e.equipProviders(old)
+	e.equipRoutes(old)
+}
+
+func (e *Engine) equipProviders(old *Engine) {
 	e.providers, e.accounts = map[string]*upstream.Provider{}, map[string]string{}
 	e.gates, e.demands = map[string]*admit.Gate{}, map[string]*admit.Demand{}
-	for name, p := range cfg.Providers {
+	for name, p := range e.opts.Config.Providers {
+		provider := old.providers[name]
 		// A cloud's credentials are looked up afresh, since they lie outside the config.
-		if e.providers[name] = old.providers[name]; e.providers[name] == nil || p.IsCloud() || !reflect.DeepEqual(e.providers[name].Provider, p) {
-			e.providers[name] = upstream.NewProvider(p, e.opts.Transport)
+		if provider == nil || p.IsCloud() || !reflect.DeepEqual(provider.Provider, p) {
+			provider = upstream.NewProvider(p, e.opts.Transport)
 		}
-		if e.accounts[name] = accountOf(p); p.MaxConcurrent > 0 {
+		e.providers[name], e.accounts[name] = provider, accountOf(p)
+		if p.MaxConcurrent > 0 {
 			e.gates[name], e.demands[name] = cmp.Or(old.gates[name], new(admit.Gate)), cmp.Or(old.demands[name], new(admit.Demand))
 			e.gates[name].Resize(p.MaxConcurrent, int(p.MaxQueue))
 		}
 	}
-	e.notebooks, e.hedging, e.breakers = map[string]*promptcache.Notebook{}, map[string]*admit.Allowance{}, map[config.Target]*admit.Breaker{}
+}
+
+func (e *Engine) equipRoutes(old *Engine) {
+	cfg := e.opts.Config
+	e.notebooks, e.hedging, e.breakers = map[string]*promptcache.Notebook{}, map[string]*admit.Ration{}, map[config.Target]*admit.Breaker{}
 	for name, r := range cfg.Routes {
 		if r.Now {
 			if e.notebooks[name] = old.notebooks[name]; e.notebooks[name] == nil {
 				e.notebooks[name] = promptcache.NewNotebook()
 			}
 		}
-		if a := old.hedging[name]; a != nil && a.Share == float64(r.Hedge) {
-			e.hedging[name] = a
+		if ration := old.hedging[name]; ration != nil && ration.Share == float64(r.Hedge) {
+			e.hedging[name] = ration
 		} else if r.Hedge > 0 {
-			e.hedging[name] = &admit.Allowance{Share: float64(r.Hedge)}
+			e.hedging[name] = &admit.Ration{Share: float64(r.Hedge)}
 		}
 		if all := r.All(); len(all) > 1 {
 			for _, t := range all {

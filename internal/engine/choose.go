@@ -78,7 +78,7 @@ func (c *call) next(kind record.AttemptKind) *leg {
 
 // consider returns an attempt at t, or notes why there will be none for now.
 func (c *call) consider(t config.Target) *leg {
-	ch, l := &c.choice, &leg{call: c, Target: t, provider: c.providers[t.Provider]}
+	ch, l := &c.choice, c.legAt(t)
 	if refusal := l.provider.CheckKey(c.req.Header); refusal != nil {
 		if ch.note(t, "has no key"); ch.keyless == nil {
 			ch.keyless = refusal

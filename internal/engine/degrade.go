@@ -12,7 +12,8 @@ func (c *call) findBackup() {
 	if c.deadline == nil || !c.route.Degrades() || c.req.Operation != record.Generate {
 		return
 	}
-	l := &leg{call: c, Target: c.route.DegradeTo, provider: c.providers[c.route.DegradeTo.Provider], kind: record.Degrade}
+	l := c.legAt(c.route.DegradeTo)
+	l.kind = record.Degrade
 	var err error
 	l.plan, err = c.translator.Fit(&c.source, l.Target)
 	switch d := c.deadline; {

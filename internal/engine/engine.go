@@ -92,7 +92,7 @@ type Engine struct {
 	quotas        *admit.Quotas
 	gauging       *atomic.Bool                     // jobs want to know how full the quotas are
 	breakers      map[config.Target]*admit.Breaker // of the targets that have an alternative
-	hedging       map[string]*admit.Allowance      // by route
+	hedging       map[string]*admit.Ration         // by route
 
 	learner  *budget.Learner
 	holdings *budget.Holdings

@@ -43,11 +43,11 @@ func (c *call) runHedged(ctx context.Context, l *leg) {
 
 // patience returns how long l may take before it is hedged, if it may be.
 func (c *call) patience(l *leg) (time.Duration, bool) {
-	allowance := c.hedging[c.rec.Route]
-	if allowance == nil || l.kind != record.First || c.req.Operation == "" || c.req.Transcript != nil || c.req.Deferral != nil {
+	ration := c.hedging[c.rec.Route]
+	if ration == nil || l.kind != record.First || c.req.Operation == "" || c.req.Transcript != nil || c.req.Deferral != nil {
 		return 0, false
 	}
-	scarcity, enough := allowance.Earn()
+	scarcity, enough := ration.Earn()
 	if !enough || !c.mayAttempt() || l.plan.HasEffects() {
 		return 0, false
 	}

@@ -138,6 +138,3 @@ func (k *keeper) settle(rec *record.Record) bool {
 	}
 	return !k.aborted
 }
-
-// Ending implements [upstream.Outlet].
-func (l *leg) Ending() { l.keeper.hush() }

@@ -55,6 +55,11 @@ func (l *leg) speaksForAll() bool {
 	return l.req.Operation != "" && !l.opts.Heedless && !l.provider.UsesClientKey(l.req.Header)
 }
 
+// legAt returns a try at t, which is yet to be fitted to it.
+func (c *call) legAt(t config.Target) *leg {
+	return &leg{call: c, Target: t, provider: c.providers[t.Provider]}
+}
+
 // again returns another try with the same plan.
 func (l *leg) again() *leg {
 	return &leg{call: l.call, Target: l.Target, provider: l.provider, plan: l.plan}
@@ -151,28 +156,4 @@ func (l *leg) ending() string {
 		return "timed out (" + l.failure.Code + ")"
 	}
 	return "failed (" + string(l.outcome) + ")"
-}
-
-// Begun implements [upstream.Outlet].
-func (l *leg) Begun() { l.begun.Store(true) }
-
-// FirstToken implements [upstream.Outlet].
-func (l *leg) FirstToken() { l.flight.FirstToken(time.Now()) }
-
-// Claim implements [upstream.Outlet]. The first to claim calls off the other.
-func (l *leg) Claim() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.winner != nil || l.calledOff {
-		return false
-	}
-	l.winner = l
-	l.disclose()
-	l.aimAt(l.Target, l.choice, l.reason)
-	for _, other := range l.legs {
-		if other != l && other.cancel != nil {
-			other.cancel(upstream.ErrLost)
-		}
-	}
-	return true
 }

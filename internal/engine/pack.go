@@ -46,7 +46,8 @@ func (c *call) onlyLeg() (*leg, error) {
 	} else {
 		c.describe(route.Named(t))
 	}
-	l := &leg{call: c, Target: t, provider: c.providers[t.Provider], kind: record.First, choice: record.Planned, reason: c.req.Deferral.Reason}
+	l := c.legAt(t)
+	l.kind, l.choice, l.reason = record.First, record.Planned, c.req.Deferral.Reason
 	var err error
 	l.plan, err = c.translator.Fit(&c.source, t)
 	c.legs = []*leg{l}

@@ -67,7 +67,9 @@ func (c *call) refit(l *leg) *leg {
 	if !ok {
 		return nil
 	}
-	return &leg{call: c, Target: l.Target, provider: l.provider, plan: plan, refitted: true}
+	again := l.again()
+	again.plan, again.refitted = plan, true
+	return again
 }
 
 // refusedOurEdits reports whether the request that was refused was of Hourgate's

@@ -49,12 +49,3 @@ func (l *leg) watched(ctx context.Context) (context.Context, func()) {
 		cancel(nil)
 	}
 }
-
-// FirstAnswer implements [upstream.Outlet].
-func (l *leg) FirstAnswer() {
-	if l.deadline != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.answering = true
-	}
-}

@@ -1,6 +1,7 @@
 package rollup
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/record"
@@ -64,6 +65,22 @@ func (s *Stats) Quantile(m record.Metric, q float64) (float64, bool) {
 		return sk.quantile(q), true
 	}
 	return 0, false
+}
+
+// Values yields the samples of m, least first: each value, within 1%, and how
+// many samples have it.
+func (s *Stats) Values(m record.Metric) iter.Seq2[float64, float64] {
+	return func(yield func(value, count float64) bool) {
+		sk := s.sketch(m)
+		if sk.count() == 0 {
+			return
+		}
+		for bin, count := range sk.bins.used() {
+			if !yield(valueOf(bin), count) {
+				return
+			}
+		}
+	}
 }
 
 // sketch returns all the samples of m. It leaves s as it is, so that

@@ -31,10 +31,10 @@ func (c lean) Read(p []byte) (int, error) {
 	if err != nil || len(p) == 0 || len(p) > mostUnannounced {
 		return c.TCPConn.Read(p)
 	}
-	var n uintptr
+	var n int
 	var errno unix.Errno
 	err = raw.Read(func(fd uintptr) bool {
-		n, _, errno = unix.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
+		n, errno = receive(fd, p)
 		return errno != unix.EAGAIN
 	})
 	switch {
@@ -47,7 +47,13 @@ func (c lean) Read(p []byte) (int, error) {
 	case n == 0:
 		return 0, io.EOF
 	}
-	return int(n), nil
+	return n, nil
+}
+
+// receive reads into p, which must not be empty, and does not wait.
+func receive(fd uintptr, p []byte) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), 0, 0, 0)
+	return int(n), errno
 }
 
 func (c lean) Write(p []byte) (int, error) {
@@ -107,8 +113,7 @@ func (c lean) quiet() (ok bool) {
 	raw, err := c.SyscallConn()
 	if err == nil {
 		err = raw.Control(func(fd uintptr) {
-			var b byte
-			_, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, fd, uintptr(unsafe.Pointer(&b)), 1, 0, 0, 0)
+			_, errno := receive(fd, make([]byte, 1))
 			ok = errno == unix.EAGAIN
 		})
 	}

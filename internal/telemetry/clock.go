@@ -23,11 +23,7 @@ var (
 type clockCollector func() *watch.State
 
 func (clockCollector) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{
-		clockEvents, clockTrouble, clockTrusted, clockSource, clockSynchronized, clockMaxError, clockRate, clockOffset, clockAnswers,
-	} {
-		to <- d
-	}
+	describe(to, clockEvents, clockTrouble, clockTrusted, clockSource, clockSynchronized, clockMaxError, clockRate, clockOffset, clockAnswers)
 }
 
 func (read clockCollector) Collect(to chan<- prometheus.Metric) {
@@ -36,13 +32,7 @@ func (read clockCollector) Collect(to chan<- prometheus.Metric) {
 			to <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, v.V/per, labels...)
 		}
 	}
-	flag := func(d *prometheus.Desc, set bool, labels ...string) {
-		v := record.Some(0.0)
-		if set {
-			v.V = 1
-		}
-		gauge(d, v, 1, labels...)
-	}
+	flag := func(d *prometheus.Desc, set bool, labels ...string) { gauge(d, record.Some(oneIf(set)), 1, labels...) }
 	s := read()
 	for _, kind := range watch.Kinds { // from 0, or increase() would miss the first
 		to <- prometheus.MustNewConstMetric(clockEvents, prometheus.CounterValue, float64(s.Counts[kind]), string(kind))

@@ -35,10 +35,6 @@ type EndedJobs struct {
 // How long counts are served again, and how long reading them may take.
 const jobCountsLife, jobCountsWithin = 5 * time.Second, 5 * time.Second
 
-func newDesc(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(prefix+name, help, labels, nil)
-}
-
 var (
 	jobsUnended = newDesc("jobs_unended", "Jobs that are waiting or running.", "lane", "status")
 	jobsOverdue = newDesc("jobs_overdue", "Jobs that have not ended, and whose due time has passed.", "lane")
@@ -59,9 +55,7 @@ type jobsCollector struct {
 }
 
 func (c *jobsCollector) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{jobsUnended, jobsOverdue, openBatches, jobsEnded, jobsMissed, jobsCost, jobsAtOnce} {
-		to <- d
-	}
+	describe(to, jobsUnended, jobsOverdue, openBatches, jobsEnded, jobsMissed, jobsCost, jobsAtOnce)
 }
 
 func (c *jobsCollector) current() *JobCounts {

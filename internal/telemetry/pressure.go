@@ -27,9 +27,7 @@ var (
 type pressureCollector func() Pressure
 
 func (pressureCollector) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{breakerOpen, queueSlots, queueRunning, queueWaiting, keyRefusals} {
-		to <- d
-	}
+	describe(to, breakerOpen, queueSlots, queueRunning, queueWaiting, keyRefusals)
 }
 
 func (read pressureCollector) Collect(to chan<- prometheus.Metric) {

@@ -19,11 +19,6 @@ func reloadCollectors(read func() Reloads) []prometheus.Collector {
 		counter("refused", func(r Reloads) int64 { return r.Refused }),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: prefix + "config_last_reload_successful", Help: "0 while the config file is refused and an older one is in use, or else 1.",
-		}, func() float64 {
-			if read().LastRefused {
-				return 0
-			}
-			return 1
-		}),
+		}, func() float64 { return oneIf(!read().LastRefused) }),
 	}
 }

@@ -11,6 +11,16 @@ import (
 
 const prefix = "hourgate_"
 
+func newDesc(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(prefix+name, help, labels, nil)
+}
+
+func describe(to chan<- *prometheus.Desc, descs ...*prometheus.Desc) {
+	for _, d := range descs {
+		to <- d
+	}
+}
+
 // A table counts calls of one kind, with a row for each set of labels. The client
 // library's own metrics take several atomic operations each, and a call adds to
 // about twenty; a row takes one lock, and a scrape sees a call whole or not at all.
@@ -39,7 +49,7 @@ type cell struct {
 }
 
 func newTable[Call any](name, help string, labels []string, measures []measure[Call]) *table[Call] {
-	t := &table[Call]{labels: labels, calls: prometheus.NewDesc(prefix+name, help, slices.Concat(labels, []string{"outcome"}), nil)}
+	t := &table[Call]{labels: labels, calls: newDesc(name, help, slices.Concat(labels, []string{"outcome"})...)}
 	for _, m := range measures {
 		t.measure(nil, m)
 	}
@@ -91,9 +101,7 @@ func (c *cell) add(v float64, bounds []float64) {
 // Describe implements prometheus.Collector.
 func (t *table[Call]) Describe(out chan<- *prometheus.Desc) {
 	out <- t.calls
-	for _, desc := range t.descs {
-		out <- desc
-	}
+	describe(out, t.descs...)
 }
 
 // Collect implements prometheus.Collector.
