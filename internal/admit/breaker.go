@@ -60,7 +60,8 @@ func (b *Breaker) Report(start, now time.Time, failed bool) {
 	case open:
 		b.failures, b.since, b.trialAt = 0, now, time.Time{}
 	default:
-		if b.failures = b.failures << 1 & (1<<window - 1); failed {
+		b.failures = b.failures << 1 & (1<<window - 1)
+		if failed {
 			b.failures |= 1
 		}
 		if bits.TrailingZeros32(^b.failures) >= failuresInARow || bits.OnesCount32(b.failures) >= failuresInWindow {

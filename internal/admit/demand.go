@@ -27,7 +27,8 @@ func (d *Demand) Add(n int64, now time.Time) {
 
 func (d *Demand) turn(now time.Time) {
 	if age := now.Sub(d.since); age >= demandPeriod {
-		if d.previous = d.most; age >= 2*demandPeriod {
+		d.previous = d.most
+		if age >= 2*demandPeriod {
 			d.previous = d.open
 		}
 		d.since, d.most = now, d.open

@@ -47,7 +47,8 @@ func (a *Account) learn(sums []store.KeyUse, now time.Time) {
 		}
 		for m, sum := range UseOf(sums[at]) {
 			others := max(0, sum-w.stored[m])
-			if w.stored[m] += others; w.ends == ever.ends && now.Sub(a.learnt) <= stale {
+			w.stored[m] += others
+			if w.ends == ever.ends && now.Sub(a.learnt) <= stale {
 				a.level[m] += others
 			}
 		}

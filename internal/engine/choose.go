@@ -65,7 +65,8 @@ func (c *call) next(kind record.AttemptKind) *leg {
 		if wait := c.standing(l).Wait; wait > 0 {
 			ch.noteWait(wait)
 		} else if !ch.gambled {
-			if ch.gambled = true; len(ch.Targets) == 1 {
+			ch.gambled = true
+			if len(ch.Targets) == 1 {
 				ch.story = nil // there was no choice to explain
 			} else {
 				ch.note(l.Target, "was tried all the same")
@@ -80,7 +81,8 @@ func (c *call) next(kind record.AttemptKind) *leg {
 func (c *call) consider(t config.Target) *leg {
 	ch, l := &c.choice, c.legAt(t)
 	if refusal := l.provider.CheckKey(c.req.Header); refusal != nil {
-		if ch.note(t, "has no key"); ch.keyless == nil {
+		ch.note(t, "has no key")
+		if ch.keyless == nil {
 			ch.keyless = refusal
 		}
 		return nil
@@ -144,7 +146,8 @@ func (c *call) enlist(l *leg, kind record.AttemptKind) *leg {
 	case l.Target != ch.Targets[0]:
 		l.choice = record.Skipped
 	}
-	if c.legs = append(c.legs, l); c.mayDegrade() && l.Target == c.route.DegradeTo {
+	c.legs = append(c.legs, l)
+	if c.mayDegrade() && l.Target == c.route.DegradeTo {
 		c.deadline.backup = nil // it is one of the route's own targets too, and has had its turn
 	}
 	// After a failure even the last attempt is held, so that a second can have a real status.

@@ -10,7 +10,8 @@ import (
 
 // conclude completes the record and the client's reply, once every leg has ended.
 func (c *call) conclude() (whole bool) {
-	if c.keeper.hush(); c.winner == nil {
+	c.keeper.hush()
+	if c.winner == nil {
 		c.winner = c.mostTelling()
 	}
 	l := c.winner
@@ -86,7 +87,8 @@ func (c *call) remember(l *leg) {
 	}
 	c.translator.Served(&c.source, l.Target, &l.plan, &r.Reply)
 	// A degraded turn does not move the conversation.
-	if l.keepSetting(); c.followsConversation() && l.trouble == upstream.Untroubled && c.req.Operation == record.Generate && l.kind != record.Degrade {
+	l.keepSetting()
+	if c.followsConversation() && l.trouble == upstream.Untroubled && c.req.Operation == record.Generate && l.kind != record.Degrade {
 		c.conversations.Served(&c.ask.Turn, &r.Attempt)
 		if c.req.Dialect == record.Responses {
 			c.conversations.Stored(&c.ask.Turn, r.Reply.ID)

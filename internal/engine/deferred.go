@@ -56,7 +56,8 @@ func (c *call) planDeferred(to route.Decision) {
 	// A target that has left the route since the plan was made gets no prompt.
 	order := slices.Clone(c.source.Peers)
 	if i := slices.Index(order, d.Target); i >= 0 {
-		if order = slices.Insert(slices.Delete(order, i, i+1), 0, d.Target); d.Tier != "" {
+		order = slices.Insert(slices.Delete(order, i, i+1), 0, d.Target)
+		if d.Tier != "" {
 			order = order[:1]
 		}
 	}

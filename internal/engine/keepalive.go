@@ -72,7 +72,8 @@ func (k *keeper) headEarly() {
 	h.Set("Content-Type", k.filler.ContentType())
 	h.Set("Cache-Control", "no-cache")
 	h.Set("X-Accel-Buffering", "no")
-	if h.Set("Hourgate-Request-Id", k.id); k.target != "" {
+	h.Set("Hourgate-Request-Id", k.id)
+	if k.target != "" {
 		h.Set("Hourgate-Target", k.target)
 	}
 	k.client.Head(http.StatusOK)
@@ -90,7 +91,8 @@ func (k *keeper) Header() http.Header { return k.header }
 func (k *keeper) Head(status int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.status = status; k.header["Content-Length"] != nil {
+	k.status = status
+	if k.header["Content-Length"] != nil {
 		k.hushed = true // all of the reply follows at once
 	}
 	if !k.headed {
@@ -133,7 +135,8 @@ func (k *keeper) settle(rec *record.Record) bool {
 	if k == nil {
 		return true
 	}
-	if k.hush(); k.early {
+	k.hush()
+	if k.early {
 		rec.Status = record.Some[int64](http.StatusOK)
 	}
 	return !k.aborted

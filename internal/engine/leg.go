@@ -100,7 +100,8 @@ func (l *leg) attempt(ctx context.Context) {
 		Timeouts: l.route.Timeouts, Hold: l.hold, HoldThinking: l.pacing != nil && l.pacing.DegradeAt > 0, Translate: l.plan.Reply,
 	}, l)
 	r.Kind, r.StartMS, r.Effort = l.kind, record.Millis(l.start).V, l.rec.Effort
-	if l.noteSetting(&r.Attempt); l.plan.Request != &l.req.Request || steered != nil {
+	l.noteSetting(&r.Attempt)
+	if l.plan.Request != &l.req.Request || steered != nil {
 		r.Effort = dialects.For(l.plan.Dialect).Describe(request).Effort
 	}
 	r.Edits = slices.Concat(l.timeEdits(), l.plan.Edits, steered, marks, tier, r.Edits)
@@ -111,7 +112,8 @@ func (l *leg) attempt(ctx context.Context) {
 func (l *leg) learn(now time.Time) {
 	r := l.result
 	blamed := l.trouble == upstream.Failing || l.trouble.Blames() && l.speaksForAll()
-	if l.flight.End(now, &r.Attempt, blamed); !l.speaksForAll() {
+	l.flight.End(now, &r.Attempt, blamed)
+	if !l.speaksForAll() {
 		return
 	}
 	if l.gauging.Load() {

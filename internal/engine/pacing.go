@@ -47,7 +47,8 @@ func (l *leg) pace() *pacing {
 		p.Dial = catalog.Dial{Thinks: p.Dial.Thinks, Effort: p.Dial.Effort, Cap: p.Dial.Cap}
 	}
 	if l.kind == record.Degrade {
-		if p.Decision = (budget.Decision{Setting: p.Least()}); p.Dial.Turns() {
+		p.Decision = budget.Decision{Setting: p.Least()}
+		if p.Dial.Turns() {
 			p.Why = "a degraded call gets the least"
 		}
 		return p
@@ -78,7 +79,8 @@ func (l *leg) steer() (*wire.Request, []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	p := l.pace()
-	if l.deadline.givesWay = 0; p.DegradeAt > 0 {
+	l.deadline.givesWay = 0
+	if p.DegradeAt > 0 {
 		l.deadline.givesWay = l.elapsed() + p.DegradeAt
 	}
 	if p.Why != "" {

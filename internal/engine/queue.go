@@ -43,7 +43,8 @@ func (l *leg) queue(ctx context.Context, gate *admit.Gate) bool {
 			"%d calls are already waiting for provider %q", l.provider.MaxQueue, l.Provider)
 	case err != nil:
 		l.outcome, l.failure = upstream.Interrupted(ctx)
-		if l.trouble = upstream.Abandoned; l.outcome == record.Deadline {
+		l.trouble = upstream.Abandoned
+		if l.outcome == record.Deadline {
 			l.trouble, l.gaveWay = upstream.Denied, givesWay
 		}
 	}
@@ -74,7 +75,8 @@ func (l *leg) awaitSlot(ctx context.Context, gate *admit.Gate) (entered bool, le
 	demand.Add(weight, time.Now())
 	entered = l.queue(ctx, gate)
 	return entered, func() {
-		if demand.Add(-weight, time.Now()); entered {
+		demand.Add(-weight, time.Now())
+		if entered {
 			gate.Leave()
 		}
 	}

@@ -59,7 +59,8 @@ func appendTiming(b []byte, label string, d time.Duration) []byte {
 
 // refuse ends a call that was not attempted. Why is nil if the client has gone.
 func (c *call) refuse(outcome record.Outcome, why *wire.Error) {
-	if c.rec.Outcome = outcome; why != nil {
+	c.rec.Outcome = outcome
+	if why != nil {
 		c.rec.Error = wire.Clip(why.Message)
 		c.reply(why)
 	}

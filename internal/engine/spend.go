@@ -12,11 +12,13 @@ import (
 // have read the prompt, and never said so.
 func (l *leg) guessUsage(serving *leg) {
 	r := l.result
-	if l.guessThinking(); !r.GivenUp && !r.TokensEstimated || r.Reply.Finished {
+	l.guessThinking()
+	if !r.GivenUp && !r.TokensEstimated || r.Reply.Finished {
 		return
 	}
 	if !r.InputTokens.Valid {
-		if r.InputTokens, r.TokensEstimated = record.Some(l.ask.Tokens), true; serving.trouble == upstream.Untroubled && serving.result.InputTokens.Valid {
+		r.InputTokens, r.TokensEstimated = record.Some(l.ask.Tokens), true
+		if serving.trouble == upstream.Untroubled && serving.result.InputTokens.Valid {
 			r.InputTokens = serving.result.InputTokens
 		}
 	}

@@ -46,7 +46,8 @@ func (f *front) readBody(x *exchange) (*body, *wire.Error) {
 	if err == nil {
 		return b, nil
 	}
-	if b.release(); !errors.Is(err, errNoRoom) {
+	b.release()
+	if !errors.Is(err, errNoRoom) {
 		return b, unreadable(err, f.cfg.MaxBody)
 	}
 	f.bodies.evictSlow()

@@ -74,7 +74,8 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 		ErrorLog:  silent,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL, r.Out.Header = p.URL(dialect, x.path, r.In.URL.RawQuery), p.Header(dialect, r.In.Header)
-			if r.Out.Host = r.Out.Header.Get("Host"); r.In.Header["Content-Encoding"] != nil {
+			r.Out.Host = r.Out.Header.Get("Host")
+			if r.In.Header["Content-Encoding"] != nil {
 				r.Out.Header["Content-Encoding"] = r.In.Header["Content-Encoding"]
 			}
 		},
@@ -91,7 +92,8 @@ func (f *front) forward(x *exchange, provider string) *wire.Error {
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { refusal = f.unforwarded(provider, err) },
 	}
-	if proxy.ServeHTTP(x.w, x.r); refusal == nil && x.r.ContentLength != 0 {
+	proxy.ServeHTTP(x.w, x.r)
+	if refusal == nil && x.r.ContentLength != 0 {
 		// In full duplex, net/http breaks the connection if it is left to read the rest of the body itself.
 		_ = client.Flush()
 		_ = x.r.Body.Close()

@@ -33,7 +33,8 @@ func newGuard(cfg *config.Config, c *Commons) *guard {
 	_, g.loopback = config.CheckListen(cfg.Listen)
 	_, g.adminLoopback = config.CheckListen(cfg.AdminListen)
 	for name, key := range cfg.Keys {
-		if g.keys[digestOf(key.Secret)] = name; key.OldSecret != "" {
+		g.keys[digestOf(key.Secret)] = name
+		if key.OldSecret != "" {
 			g.keys[digestOf(key.OldSecret)] = name
 		}
 	}

@@ -68,7 +68,8 @@ func (f *front) jobResults(x *exchange) *wire.Error {
 	if refusal != nil {
 		return refusal
 	}
-	if q.Responses = true; q.States == nil {
+	q.Responses = true
+	if q.States == nil {
 		q.States = slices.Concat(jobs.Done.States(), jobs.Failed.States(), jobs.Cancelled.States())
 	}
 	x.w.Header().Set("Content-Type", "application/jsonl")
@@ -78,7 +79,8 @@ func (f *front) jobResults(x *exchange) *wire.Error {
 		if err != nil && !began {
 			return f.jobError(x, err)
 		}
-		if began = true; err != nil || lines.Encode(jobs.ViewOf(j)) != nil {
+		began = true
+		if err != nil || lines.Encode(jobs.ViewOf(j)) != nil {
 			panic(http.ErrAbortHandler) // a part must not pass for the whole
 		}
 	}

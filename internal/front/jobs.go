@@ -22,7 +22,8 @@ func (f *front) accept(x *exchange, d *jobs.Draft) *wire.Error {
 	}
 	h := x.w.Header()
 	h.Set("Location", "/v1/jobs/"+j.ID)
-	if h.Set("Preference-Applied", "respond-async"); again {
+	h.Set("Preference-Applied", "respond-async")
+	if again {
 		h.Set("Idempotent-Replayed", "true")
 	}
 	x.writeJSON(http.StatusAccepted, wire.JSON(jobs.ViewOf(j)))

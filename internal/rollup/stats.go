@@ -120,7 +120,8 @@ func (s *Stats) encode(b []byte) []byte {
 	end := len(b)
 	for i := range s.sketches {
 		sk := s.sketchAt(i)
-		if b = appendFieldFunc(b, sk.encode); sk.count() > 0 {
+		b = appendFieldFunc(b, sk.encode)
+		if sk.count() > 0 {
 			end = len(b)
 		}
 	}

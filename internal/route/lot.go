@@ -44,7 +44,8 @@ func (o openings) shared(ask *Ask) bool {
 	last, size := slot.Load(), uint64(min(max(ask.Tokens, 0), 1<<sizeBits-1))
 	seen, count := last>>(sizeBits+countBits) == name, uint64(0)
 	if seen {
-		if count = last & enough; size <= last>>countBits&(1<<sizeBits-1) {
+		count = last & enough
+		if size <= last>>countBits&(1<<sizeBits-1) {
 			count = min(count+1, enough)
 		}
 	}

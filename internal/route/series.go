@@ -38,7 +38,8 @@ func (s *series) advance(now time.Time) {
 		case f.state != void:
 			s.add(f.start, point{f.wait, f.shape}, f.state == cutShort)
 		}
-		if s.line[0] = nil; len(s.line) == 1 {
+		s.line[0] = nil
+		if len(s.line) == 1 {
 			s.line = s.line[:0] // keeps its room
 		} else {
 			s.line = s.line[1:]

@@ -61,7 +61,8 @@ func (t *Table) Status(now time.Time) []Status {
 func (p *Pool) Status(now time.Time) Status {
 	k := p.commonest()
 	s, shares := p.look(now, k), make([]float64, len(p.all))
-	if shares[0] = 1; p.Strategy != config.Ordered {
+	shares[0] = 1
+	if p.Strategy != config.Ordered {
 		p.share(s, s.views[0].median.x, shares)
 	}
 	status := Status{Route: p.name, Strategy: p.Strategy, Operation: k.Operation, Metric: k.Metric()}
@@ -118,7 +119,8 @@ func (t *target) measure(k Kind, status *TargetStatus) {
 	defer t.mu.Unlock()
 	ms := func(y float64) record.Opt[float64] { return record.Some(math.Round(10*math.Exp(y)) / 10) }
 	s := t.of(k)
-	if status.InFlight = t.inFlight; t.failures.all > 0 {
+	status.InFlight = t.inFlight
+	if t.failures.all > 0 {
 		status.FailureRate = record.Some(math.Round(1000*t.failures.share()) / 1000)
 	}
 	if !s.known {

@@ -42,7 +42,8 @@ func (read clockCollector) Collect(to chan<- prometheus.Metric) {
 			flag(clockTrouble, c.Verdict == watch.Troubled, string(c.Concern))
 		}
 	}
-	if flag(clockTrusted, !s.Doubt.Valid); s.Clocksource.Valid {
+	flag(clockTrusted, !s.Doubt.Valid)
+	if s.Clocksource.Valid {
 		flag(clockSource, true, s.Clocksource.V)
 	}
 	if s.Synchronized.Valid {

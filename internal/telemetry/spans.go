@@ -179,7 +179,8 @@ func addProvider(attrs *attributes, a *record.Attempt, p *config.Provider) {
 	}
 	port, err := strconv.ParseInt(u.Port(), 10, 64)
 	if err != nil {
-		if port = 80; u.Scheme == "https" {
+		port = 80
+		if u.Scheme == "https" {
 			port = 443
 		}
 	}

@@ -94,7 +94,8 @@ func (a *attempt) exchange(ctx context.Context) error {
 	CleanReply(resp.Header)
 	delete(resp.Header, "Content-Encoding")
 	delete(resp.Header, "Content-Length")
-	if a.Header = resp.Header; resp.StatusCode/100 != 2 {
+	a.Header = resp.Header
+	if resp.StatusCode/100 != 2 {
 		return a.relayWhole(resp, body)
 	}
 	var rest io.Reader

@@ -116,7 +116,8 @@ func (a *attempt) judge() {
 		a.Error = a.describe(fmt.Sprintf("HTTP %d", status))
 	case r.Fault != nil:
 		a.Outcome = r.Fault.Outcome()
-		switch a.Error = a.describe("an error inside a 200"); {
+		a.Error = a.describe("an error inside a 200")
+		switch {
 		case a.Started:
 		case a.translation != nil:
 			a.Failure = a.translation.Fault()

@@ -52,7 +52,8 @@ func (a *attempt) pass(p []byte, hasToken bool) error {
 			a.held = append(a.held, p...)
 			return nil
 		}
-		if a.holding = false; a.held != nil {
+		a.holding = false
+		if a.held != nil {
 			p, a.held = append(a.held, p...), nil
 		}
 	}

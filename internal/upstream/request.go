@@ -27,7 +27,8 @@ func (a *attempt) roundTrip(ctx context.Context) (*http.Response, error) {
 	req := http.Request{Method: http.MethodPost, URL: p.URL(call.Dialect, out.Path, call.Query), Header: p.Header(call.Dialect, call.Header)}
 	req.Host = req.Header.Get("Host")
 	// A compressor may hold events back, which would spoil their times.
-	if req.Header["Accept-Encoding"] = acceptGzip; call.Stream {
+	req.Header["Accept-Encoding"] = acceptGzip
+	if call.Stream {
 		req.Header["Accept-Encoding"] = acceptIdentity
 	}
 	if !hasType(req.Header, jsonType) {

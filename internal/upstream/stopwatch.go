@@ -54,7 +54,8 @@ func (w *stopwatch) observe(at time.Duration, p wire.Piece) {
 		w.maxGap = record.Some(max(w.maxGap.V, at-w.last))
 	}
 	if p.Has(wire.Streamed) {
-		if w.streamed.add(p); w.previous.Has(wire.Streamed) {
+		w.streamed.add(p)
+		if w.previous.Has(wire.Streamed) {
 			w.streaming += at - w.last
 		} else {
 			w.lead.add(p)

@@ -19,16 +19,17 @@ var unbuffered = []string{"no"}
 // relayStream sends only whole events, so that an error can follow wherever the
 // provider breaks off.
 func (a *attempt) relayStream(body io.Reader) error {
-	newScanner := sse.NewArrayScanner
-	if !a.array {
-		if newScanner = sse.NewScanner; a.Header["Content-Type"] == nil {
-			a.Header.Set("Content-Type", eventStreamType)
-		}
+	newScanner := sse.NewScanner
+	if a.array {
+		newScanner = sse.NewArrayScanner
+	} else if a.Header["Content-Type"] == nil {
+		a.Header.Set("Content-Type", eventStreamType)
 	}
 	events := newScanner(body)
 	defer events.Close()
 	a.Header["X-Accel-Buffering"] = unbuffered // or nginx holds events back
-	if a.assemble(); a.translation != nil {
+	a.assemble()
+	if a.translation != nil {
 		a.Header.Set("Content-Type", a.translation.ContentType())
 	}
 	if !a.holding && (a.translation == nil || a.translation.Streams()) {
@@ -77,7 +78,8 @@ func (a *attempt) pump(events *sse.Scanner) error {
 
 // takeTranslated returns the client's events for those read since it was last called.
 func (a *attempt) takeTranslated(atEnd bool) (out []byte) {
-	if out = a.translated; atEnd && a.Reply.Finished && a.Reply.Fault == nil {
+	out = a.translated
+	if atEnd && a.Reply.Finished && a.Reply.Fault == nil {
 		out = a.translation.End(out)
 	}
 	if len(out) > 0 && !a.translation.Streams() {
@@ -110,7 +112,8 @@ func (a *attempt) read(ev sse.Event, at time.Duration) bool {
 	if ev.Tail {
 		return !a.hidLast
 	}
-	if a.hidLast = false; a.payload(&ev) == nil {
+	a.hidLast = false
+	if a.payload(&ev) == nil {
 		return true
 	}
 	before := a.Reply.Seen

@@ -58,7 +58,8 @@ func (t *timers) start(ctx context.Context, limits config.Timeouts, stream bool)
 		}
 		return timer{time.AfterFunc(after, func() { t.cancel(&expiry{key, what, after}) }), after}
 	}
-	if t.total = set(limits.Total, "total", "the reply was not finished within"); stream {
+	t.total = set(limits.Total, "total", "the reply was not finished within")
+	if stream {
 		t.firstToken = set(limits.FirstToken, "first_token", "no first token came within")
 		t.stall = set(limits.Stall, "stall", "the stream stalled for")
 		t.stall.stop()

@@ -49,7 +49,8 @@ func recent[B listed](ctx context.Context, c *client, list call, cursor string, 
 		if now, err := http.ParseTime(h.Get("Date")); err == nil && number == 0 {
 			when = span{now.Add(-age - slack), now.Add(-age + transferTimeout + slack)}
 		}
-		if found = append(found, page.Data...); !page.HasMore {
+		found = append(found, page.Data...)
+		if !page.HasMore {
 			return found, when, nil
 		}
 		first, last := page.Data[0], page.Data[len(page.Data)-1]

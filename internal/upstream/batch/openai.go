@@ -185,7 +185,8 @@ func parseOpenAI(line []byte) (Result, bool) {
 		return Result{ID: r.ID}, true
 	case failed && isObject(r.Body):
 	case isObject(in.Error):
-		if r.Body = fmt.Appendf(nil, `{"error":%s}`, in.Error); !failed {
+		r.Body = fmt.Appendf(nil, `{"error":%s}`, in.Error)
+		if !failed {
 			r.Status = openAIStatus(code)
 		}
 	case failed:

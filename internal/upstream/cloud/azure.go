@@ -14,7 +14,8 @@ import (
 // addressAzure leaves the body alone. Responses has the deployment there in every version.
 func (s *Service) addressAzure(req *http.Request, call *wire.Request, deployment string) error {
 	base := s.URLs[call.Dialect]
-	if pinQuery(req.URL, base); !s.UsesDeployments() || call.Dialect != record.Chat {
+	pinQuery(req.URL, base)
+	if !s.UsesDeployments() || call.Dialect != record.Chat {
 		return nil
 	}
 	if !segment.MatchString(deployment) {

@@ -46,7 +46,8 @@ func (s *Service) addressBedrock(req *http.Request, call *wire.Request, model st
 		if profile != "" && call.Raw("user_profile_id") == nil {
 			body.set("user_profile_id", wire.JSON(profile))
 		}
-		if body.into(out); call.Stream {
+		body.into(out)
+		if call.Stream {
 			method = "/invoke-with-response-stream"
 		}
 	}

@@ -19,7 +19,8 @@ const firstVersion = "2023-06-01"
 // moveVersion puts the API's version in the body, where both clouds read it.
 func moveVersion(h http.Header, body *splice, cloudsFirst string) {
 	version := h.Get("Anthropic-Version")
-	if h.Del("Anthropic-Version"); version == "" || version == firstVersion {
+	h.Del("Anthropic-Version")
+	if version == "" || version == firstVersion {
 		version = cloudsFirst
 	}
 	if body.Raw("anthropic_version") == nil {
@@ -41,7 +42,8 @@ func (s *Service) takeBetas(h http.Header, body *splice, more ...string) (kept [
 			dropped = true
 		}
 	}
-	if h.Del("Anthropic-Beta"); dropped {
+	h.Del("Anthropic-Beta")
+	if dropped {
 		body.edits = append(body.edits, "dropped_betas")
 	}
 	return kept

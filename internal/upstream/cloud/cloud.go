@@ -84,7 +84,8 @@ func (s *Service) Address(req *http.Request, call *wire.Request, model string, o
 		return s.addressAzure(req, call, model)
 	}
 	asked, base := req.URL, *s.URLs[call.Dialect] // without the client's query, which is for another API
-	if req.URL = &base; call.Dialect == record.Gemini {
+	req.URL = &base
+	if call.Dialect == record.Gemini {
 		return addressGemini(req, call, model, out, asked.Query().Get("alt") == "sse")
 	}
 	// Replies are read here before the attempt could decompress them.

@@ -37,7 +37,8 @@ func asMessages(req *http.Request, resp *http.Response) (*http.Response, error) 
 		return resp, nil
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxRewritten))
-	if _ = resp.Body.Close(); err != nil && !failed { // an error's status says enough
+	_ = resp.Body.Close()
+	if err != nil && !failed { // an error's status says enough
 		return nil, err
 	}
 	if failed {

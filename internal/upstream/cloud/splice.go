@@ -37,7 +37,8 @@ func (s *splice) into(out *wire.Outgoing) {
 	for name := range members.Names {
 		members.Skip()
 		member := s.Body[end:members.Pos()] // with the comma before it
-		if end = members.Pos(); slices.Contains(s.removed, name) {
+		end = members.Pos()
+		if slices.Contains(s.removed, name) {
 			continue
 		}
 		if len(pieces) == 1 {

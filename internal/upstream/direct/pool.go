@@ -43,7 +43,8 @@ func (t *Transport) sweep(limit time.Duration) {
 			idle[0].close()
 			idle = idle[1:]
 		}
-		if t.idle[to] = slices.Clone(idle); len(idle) == 0 {
+		t.idle[to] = slices.Clone(idle)
+		if len(idle) == 0 {
 			delete(t.idle, to)
 		} else {
 			longest = max(longest, time.Since(idle[0].idleSince))

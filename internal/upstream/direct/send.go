@@ -73,7 +73,8 @@ func appendHead(b []byte, req *http.Request) (head []byte, isUsual bool) {
 		return nil, false
 	}
 	b = append(append(append(b, "POST "...), uri...), " HTTP/1.1\r\n"...)
-	if b = appendField(b, "Host", host); !hasAgent {
+	b = appendField(b, "Host", host)
+	if !hasAgent {
 		b = appendField(b, "User-Agent", "Go-http-client/1.1")
 	}
 	for name, values := range req.Header {

@@ -141,7 +141,8 @@ func (s *Skimmer) skipNested() {
 		case '}', ']':
 			depth--
 		}
-		if s.pos++; depth == 0 {
+		s.pos++
+		if depth == 0 {
 			return
 		}
 	}

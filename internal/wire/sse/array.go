@@ -28,7 +28,8 @@ func (f *arrayFramer) next(p []byte, atEOF bool) (Event, bool) {
 			}
 		}
 	}
-	if f.searched = len(p); !atEOF {
+	f.searched = len(p)
+	if !atEOF {
 		return Event{}, false
 	}
 	ev := Event{Raw: p}

@@ -27,7 +27,8 @@ func (f *lineFramer) next(p []byte, atEOF bool) (Event, bool) {
 		}
 	}
 	if f.afterCR && f.line < len(p) {
-		if f.afterCR = false; p[f.line] == '\n' {
+		f.afterCR = false
+		if p[f.line] == '\n' {
 			if f.line == 0 {
 				return Event{Raw: p[:1], Tail: true}, true
 			}
@@ -38,7 +39,8 @@ func (f *lineFramer) next(p []byte, atEOF bool) (Event, bool) {
 	for {
 		end := f.lineEnd(p)
 		if end < 0 {
-			if f.searched = len(p); !atEOF {
+			f.searched = len(p)
+			if !atEOF {
 				return Event{}, false
 			}
 			f.field(p, len(p))
