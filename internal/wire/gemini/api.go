@@ -9,6 +9,7 @@ import (
 var API = neutral.API{
 	Name:            record.Gemini,
 	Code:            Dialect{},
+	Reshaper:        Dialect{},
 	Generator:       ":generateContent",
 	StreamGenerator: ":streamGenerateContent",
 	StreamQuery:     "alt=sse",

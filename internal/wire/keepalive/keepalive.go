@@ -153,7 +153,10 @@ func (e *events) unfold(body []byte) []byte {
 	case body[0] != '{':
 		return e.errorEvent(wire.Errorf(http.StatusBadGateway, "bad_reply", "the provider's reply is neither a stream nor a JSON object"))
 	}
-	return reshape.Unfold(nil, e.dialect, body)
+	if events := reshape.Unfold(e.dialect, body); events != nil {
+		return events
+	}
+	return e.errorEvent(wire.Errorf(http.StatusBadGateway, "bad_reply", "the provider's reply is not a stream, and in %s none can be made of it", e.dialect))
 }
 
 func (e *events) Fail(status int, body []byte) []byte { return e.errorEvent(readError(status, body)) }

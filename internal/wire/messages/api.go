@@ -11,6 +11,7 @@ import (
 var API = neutral.API{
 	Name:       record.Messages,
 	Code:       Dialect{},
+	Reshaper:   Dialect{},
 	Generator:  "/messages",
 	Others:     map[string]record.Operation{"/messages/count_tokens": ""},
 	TokenCount: `{"input_tokens":%d}`,

@@ -9,6 +9,8 @@ import (
 type API struct {
 	Name record.Dialect
 	Code Code
+	// Reshaper may be nil. A plain request is then never streamed from the provider.
+	Reshaper wire.Reshaper
 
 	// Generator is the path at which a conversation is continued.
 	Generator string

@@ -7,38 +7,25 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
+	"github.com/hourgate/hourgate/internal/wire/jsonbuild"
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
 
-var (
-	errNotJSON = errors.New("an event is not a JSON object")
-	errEmpty   = errors.New("it holds no reply")
-)
+var errNotJSON = errors.New("an event is not a JSON object")
 
 // MaxStream bounds the data of a stream that is assembled.
 const MaxStream = 256 << 20
 
-// A builder puts one dialect's events together.
-type builder interface {
-	// add takes an event's JSON object, and reports whether no other can follow.
-	add(kind string, event gjson.Result) (last bool)
-	// whole returns the reply, or says what is wrong with it.
-	whole(*wire.Reply) (*value, error)
-}
-
 // An assembly is the translation of a stream into a plain reply.
 type assembly struct {
-	builder
+	wire.Assembler
 	reply *wire.Reply
 	then  wire.Translation
 	size  int
@@ -49,19 +36,9 @@ type assembly struct {
 // Assemble returns the translation of a stream that answers req, and which the
 // dialect's reader is putting into reply. For a client of another dialect, then
 // takes the plain reply as if the provider had sent that; otherwise it is nil.
+// The dialect must have a Reshaper.
 func Assemble(req *wire.Request, reply *wire.Reply, then wire.Translation) wire.Translation {
-	a := &assembly{reply: reply, then: then}
-	switch req.Dialect {
-	case record.Responses:
-		a.builder = &responsesBuilder{}
-	case record.Messages:
-		a.builder = &messagesBuilder{}
-	case record.Gemini:
-		a.builder = &geminiBuilder{}
-	default:
-		a.builder = &chatBuilder{asked: max(1, req.Get("n").Int())}
-	}
-	return a
+	return &assembly{Assembler: dialects.API(req.Dialect).Reshaper.NewAssembler(req), reply: reply, then: then}
 }
 
 func (*assembly) Streams() bool       { return false }
@@ -85,7 +62,7 @@ func (a *assembly) Event(dst []byte, ev sse.Event) []byte {
 		if kind == "" {
 			kind = string(ev.Name)
 		}
-		if a.add(kind, event) {
+		if a.Add(kind, event) {
 			return a.End(dst)
 		}
 	}
@@ -97,15 +74,15 @@ func (a *assembly) End(dst []byte) []byte {
 		return dst
 	}
 	a.ended = true
-	reply, err := a.whole(a.reply)
+	reply, err := a.Whole(a.reply)
 	if err != nil {
 		a.fail(err)
 		return dst
 	}
 	if a.then != nil {
-		return a.then.Body(dst, reply.append(nil))
+		return a.then.Body(dst, reply.Append(nil))
 	}
-	return reply.append(dst)
+	return reply.Append(dst)
 }
 
 func (a *assembly) fail(err error) {
@@ -142,65 +119,12 @@ func Relay(status int, f *wire.Fault) *wire.Error {
 	return e
 }
 
-// An indexed is a list whose items arrive in pieces, each with its item's index.
-type indexed map[int64]*value
-
-func (l *indexed) at(index gjson.Result) *value {
-	if *l == nil {
-		*l = indexed{}
+// Unfold returns the server-sent events of a plain reply, which must be a valid JSON object.
+// It returns nil if the dialect has no Reshaper.
+func Unfold(d record.Dialect, body []byte) []byte {
+	var w jsonbuild.Events
+	if reshaper := dialects.API(d).Reshaper; reshaper != nil {
+		reshaper.Unfold(&w, wire.Peek(body))
 	}
-	i := index.Int()
-	if (*l)[i] == nil {
-		(*l)[i] = new(value)
-	}
-	return (*l)[i]
-}
-
-func (l indexed) list() *value {
-	list := &value{form: asArray}
-	for _, i := range slices.Sorted(maps.Keys(l)) {
-		list.push(l[i])
-	}
-	return list
-}
-
-// Unfold appends the server-sent events of a plain reply, which must be a valid JSON object.
-func Unfold(dst []byte, d record.Dialect, body []byte) []byte {
-	w := &eventWriter{out: dst}
-	switch reply := wire.Peek(body); d {
-	case record.Responses:
-		unfoldResponse(w, reply)
-	case record.Messages:
-		unfoldMessage(w, reply)
-	case record.Gemini:
-		w.data(reply.Raw)
-	default:
-		unfoldCompletion(w, reply)
-	}
-	return w.out
-}
-
-type eventWriter struct{ out []byte }
-
-// A line break is white space in JSON, but ends an event's data.
-var oneLine = strings.NewReplacer("\n", "", "\r", "")
-
-func (w *eventWriter) data(json string) {
-	w.out = fmt.Appendf(w.out, "data: %s\n\n", oneLine.Replace(json))
-}
-
-// event writes one that names its kind. Each of its other members follows a comma.
-func (w *eventWriter) event(kind, members string, args ...any) {
-	w.out = fmt.Appendf(w.out, "event: %s\n", kind)
-	w.data(`{"type":"` + kind + `"` + fmt.Sprintf(members, args...) + "}")
-}
-
-// with returns an object in which some members, given as names and JSON, are
-// replaced. It adds none.
-func with(object gjson.Result, pairs ...string) *value {
-	v := valueOf(object)
-	for pair := range slices.Chunk(pairs, 2) {
-		v.get(pair[0]).setRaw(pair[1])
-	}
-	return v
+	return w.Out
 }

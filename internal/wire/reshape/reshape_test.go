@@ -144,7 +144,7 @@ func TestAssemble(t *testing.T) {
 
 func unfoldsAndAssembles(t *testing.T, d record.Dialect, plain string) {
 	t.Helper()
-	again, _ := assemble(d, "{}", string(Unfold(nil, d, []byte(plain))))
+	again, _ := assemble(d, "{}", string(Unfold(d, []byte(plain))))
 	sameJSON(t, again, plain)
 }
 
@@ -206,7 +206,7 @@ func TestRecordings(t *testing.T) {
 			d, stream := record.Dialect(meta.Get("dialect").Str), read(t, filepath.Join(filepath.Dir(file), meta.Get("response_file").Str))
 			recorded, failed := "", want.Get("error").Type != gjson.Null
 			if !meta.Get("streamed").Bool() {
-				recorded, stream = stream, string(Unfold(nil, d, []byte(stream)))
+				recorded, stream = stream, string(Unfold(d, []byte(stream)))
 			}
 			plain, streamed := assemble(d, "{}", stream)
 			switch {
@@ -286,7 +286,7 @@ func FuzzUnfold(f *testing.F) {
 			return
 		}
 		for _, d := range allDialects {
-			for event := range strings.SplitSeq(strings.TrimSuffix(string(Unfold(nil, d, []byte(plain))), "\n\n"), "\n\n") {
+			for event := range strings.SplitSeq(strings.TrimSuffix(string(Unfold(d, []byte(plain))), "\n\n"), "\n\n") {
 				if _, data, _ := strings.Cut(event, "data: "); data != "[DONE]" && !json.Valid([]byte(data)) || strings.ContainsAny(data, "\r\n") {
 					t.Fatalf("%s: an event is %q", d, event)
 				}

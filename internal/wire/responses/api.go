@@ -9,6 +9,7 @@ import (
 var API = neutral.API{
 	Name:       record.Responses,
 	Code:       Dialect{},
+	Reshaper:   Dialect{},
 	Generator:  "/responses",
 	Others:     map[string]record.Operation{"/responses/compact": record.Compact, "/responses/input_tokens": ""},
 	TokenCount: `{"object":"response.input_tokens","input_tokens":%d}`,
