@@ -11,6 +11,7 @@ import (
 	"github.com/hourgate/hourgate/internal/route"
 	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // A tab is a call's claim on its key's account.
@@ -102,17 +103,7 @@ func (e *Engine) mayUse(req *Request, targets []config.Target) (hold allowance.U
 
 // allowedOutput returns the tokens of all the answers that a request asks for.
 func allowedOutput(r *wire.Request) int64 {
-	each, answers := int64(0), r.Get("n").Int()
-	for _, name := range [...]string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
-		each = max(each, r.Get(name).Int())
-	}
-	if r.Dialect == record.Gemini {
-		for _, name := range [...]string{"generationConfig", "generation_config"} {
-			c := r.Get(name)
-			each = max(each, c.Get("maxOutputTokens").Int(), c.Get("max_output_tokens").Int())
-			answers = max(answers, c.Get("candidateCount").Int(), c.Get("candidate_count").Int())
-		}
-	}
+	each, answers := dialects.API(r.Dialect).Output(r)
 	if each == 0 {
 		each = usualOutput
 	}

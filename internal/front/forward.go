@@ -13,6 +13,7 @@ import (
 	"github.com/hourgate/hourgate/internal/upstream"
 	"github.com/hourgate/hourgate/internal/upstream/cloud"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // besideCalls are the other resources that an SDK uses under the same base URL.
@@ -24,7 +25,7 @@ var besideCalls = []string{
 
 // forwardToOwner passes on a request that names no model to route by.
 func (f *front) forwardToOwner(x *exchange) *wire.Error {
-	if !slices.ContainsFunc(besideCalls, func(dir string) bool { return within(x.path, dir) }) {
+	if !slices.ContainsFunc(besideCalls, func(dir string) bool { return dialects.Within(x.path, dir) }) {
 		return notFound(x.r)
 	}
 	if rest, ok := strings.CutPrefix(x.path, "/responses/"); ok {

@@ -81,31 +81,12 @@ func (x *exchange) locate() bool {
 			return true // with no path, which is not found
 		}
 	}
-	version := ""
-	for _, v := range []string{"/v1", "/v1beta"} {
-		if within(rest, v) {
-			version = v
-		}
-	}
-	x.path = rest[len(version):]
-	switch {
-	case version == "/v1beta", x.r.Header["X-Goog-Api-Key"] != nil, x.r.Header["X-Goog-Api-Client"] != nil, hasQueryKey(x.r),
-		within(x.path, "/cachedContents"):
+	var version string
+	version, x.path = dialects.CutVersion(rest)
+	if x.dialect = dialects.Recognize(version, x.path, x.r.Header); hasQueryKey(x.r) {
 		x.dialect = record.Gemini
-	case within(x.path, "/messages"), x.r.Header["Anthropic-Version"] != nil:
-		x.dialect = record.Messages
-	case within(x.path, "/responses"), within(x.path, "/conversations"):
-		x.dialect = record.Responses
-	default:
-		x.dialect = record.Chat
 	}
 	return pinned || version != ""
-}
-
-// within reports whether path is dir, or lies under it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/')
 }
 
 // serveAPI answers x, or returns why it will not.
@@ -137,11 +118,11 @@ func (f *front) serveAPI(x *exchange) (refusal *wire.Error) {
 		return wire.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this endpoint takes POST")
 	case x.pinned != "":
 		return f.forward(x, x.pinned)
-	case within(x.path, "/jobs"):
+	case dialects.Within(x.path, "/jobs"):
 		return f.serveJobs(x)
-	case within(x.path, "/files"), within(x.path, "/batches"):
+	case dialects.Within(x.path, "/files"), dialects.Within(x.path, "/batches"):
 		return f.serveBatches(x)
-	case within(x.path, "/models") && x.r.Method == http.MethodGet:
+	case dialects.Within(x.path, "/models") && x.r.Method == http.MethodGet:
 		return f.models(x)
 	}
 	return f.forwardToOwner(x)

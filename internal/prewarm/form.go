@@ -3,6 +3,7 @@ package prewarm
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/tidwall/sjson"
 
@@ -26,7 +27,7 @@ func cheapen(req *wire.Request, model string, rules catalog.Rules, plain bool) (
 		edited, bad := sjson.DeleteBytes(body, path)
 		body, err = edited, errors.Join(err, bad)
 	}
-	if req.Model = model; req.Dialect != record.Gemini {
+	if req.Model = model; !req.ModelInURL() {
 		set("model", model)
 	}
 	switch req.Dialect {
@@ -56,6 +57,8 @@ func cheapen(req *wire.Request, model string, rules catalog.Rules, plain bool) (
 		set(cmp.Or(rules.CapField, name), smallCap)
 	case record.Gemini:
 		set("generationConfig.maxOutputTokens", 1)
+	default:
+		return false, fmt.Errorf("they cannot be written in %s", req.Dialect)
 	}
 	if err != nil {
 		return false, err

@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire"
 )
 
 func speaking(d record.Dialect, model, extra string) setup {
@@ -249,5 +251,12 @@ func TestConfig_NamesTheFault(t *testing.T) {
 		if _, err := config.Parse([]byte(text), config.Options{File: "h.yaml", Env: func(string) (string, bool) { return "", false }}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("prewarm: %s gives %v", value, err)
 		}
+	}
+}
+
+func TestCheapen_DeclinesADialectWhoseOutputItCannotCap(t *testing.T) {
+	req := &wire.Request{Endpoint: wire.Endpoint{Dialect: "other"}, Body: []byte(`{"model":"m"}`)}
+	if _, err := cheapen(req, "m", catalog.Rules{}, false); err == nil {
+		t.Errorf("%s would be sent with no cap", req.Body)
 	}
 }

@@ -215,7 +215,7 @@ func TestRefusedProbeIsNotHealthy(t *testing.T) {
 }
 
 func TestRefusalForAnotherReasonKeepsTemperature(t *testing.T) {
-	fault := sim.Fault{Kind: sim.FaultStatus, Status: 400, Last: len(openAILadder)}
+	fault := sim.Fault{Kind: sim.FaultStatus, Status: 400, Last: len(ladderOf(record.Chat))}
 	with(t, "{daily_usd: 1, targets: chat/sim-chat}", simulator(sim.Instant(), fault), func(r *rig) {
 		if records := r.rounds(2); len(records) != fault.Last+callsPerRound || records[len(records)-1].AnswerHash == "" {
 			t.Errorf("got %d calls, the last %+v", len(records), records[len(records)-1])

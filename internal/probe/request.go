@@ -7,6 +7,8 @@ import (
 	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
+	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
 // A setting is how a model is asked to sample and to think.
@@ -15,17 +17,20 @@ type setting struct {
 	effort string // "" leaves it to the model
 }
 
-// ladders list the settings to try, best first: temperature 0, so that answers can
+// ladderOf lists the settings to try, best first: temperature 0, so that answers can
 // be compared, and little thinking, which is slow, dear and uneven. Models differ
 // in what they refuse and change monthly, so each is asked.
-var ladders = map[record.Dialect][]setting{
-	record.Chat:      openAILadder,
-	record.Responses: openAILadder,
-	record.Messages:  {{true, ""}, {false, "low"}, {false, ""}},
-	record.Gemini:    {{true, "none"}, {true, "low"}, {true, leastBudget}, {true, ""}, {false, ""}},
+func ladderOf(d record.Dialect) []setting {
+	switch d {
+	case record.Chat, record.Responses:
+		return []setting{{true, "none"}, {true, "low"}, {true, ""}, {false, "low"}, {false, ""}}
+	case record.Messages:
+		return []setting{{true, ""}, {false, "low"}, {false, ""}}
+	case record.Gemini:
+		return []setting{{true, "none"}, {true, "low"}, {true, leastBudget}, {true, ""}, {false, ""}}
+	}
+	return []setting{{true, ""}, {false, ""}}
 }
-
-var openAILadder = []setting{{true, "none"}, {true, "low"}, {true, ""}, {false, "low"}, {false, ""}}
 
 // leastBudget is an effort for the Gemini models that take only a count of
 // tokens, and must think.
@@ -57,22 +62,31 @@ func (s setting) temperature() *float64 {
 }
 
 func (q *query) request(d record.Dialect) (*engine.Request, *wire.Error) {
-	req := &engine.Request{Source: record.Probe, Header: http.Header{"User-Agent": {"hourgate-probe"}}}
-	req.Dialect, req.Operation, req.Model, req.Stream = d, record.Generate, q.model, true
-	var body any
-	switch d {
+	api := dialects.API(d)
+	req := &engine.Request{Source: record.Probe, Header: http.Header{"User-Agent": {"hourgate-probe"}}, Query: api.StreamQuery}
+	req.Endpoint, req.Model, req.Stream = dialects.Generator(d, true), q.model, true
+	api.Headers.SetNeeded(req.Header)
+	return req, req.Parse(q.body(api))
+}
+
+// body has its own spelling for the dialects whose thinking and caching it steers. Any other's writer spells it.
+func (q *query) body(api *neutral.API) []byte {
+	switch api.Name {
 	case record.Chat:
-		req.Path, body = "/chat/completions", q.chat()
+		return wire.JSON(q.chat())
 	case record.Responses:
-		req.Path, body = "/responses", q.responses()
+		return wire.JSON(q.responses())
 	case record.Messages:
-		req.Path, body = "/messages", q.messages()
-		req.Header.Set("Anthropic-Version", wire.AnthropicVersion)
+		return wire.JSON(q.messages())
 	case record.Gemini:
-		req.Path, req.Query, body = ":streamGenerateContent", "alt=sse", q.gemini()
+		return wire.JSON(q.gemini())
 	}
-	data, _ := json.Marshal(body) // it has only text and numbers
-	return req, req.Parse(data)
+	r := &neutral.Request{From: api.Name, Stream: true, MaxTokens: record.Some(q.maxTokens)}
+	r.Add(neutral.SystemRole, neutral.Said(q.prefix)...)
+	if r.Add(neutral.UserRole, neutral.Said(q.question)...); q.greedy {
+		r.Sampling.Temperature = "0"
+	}
+	return api.Code.WriteRequest(r, &neutral.Target{Model: q.model})
 }
 
 func (q *query) chat() any {

@@ -93,7 +93,7 @@ func (t *target) first(ctx context.Context, p *prompt) (*record.Record, ledger.A
 			return r, cost
 		case !t.newCapName && bytes.Contains(refusal, []byte("max_completion_tokens")):
 			t.newCapName = true
-		case t.rung+1 < len(ladders[t.dialect]):
+		case t.rung+1 < len(ladderOf(t.dialect)):
 			t.rung++
 		default:
 			t.rung = 0
@@ -122,7 +122,7 @@ func (t *target) healthy(r *record.Record) bool {
 
 // call sends one probe, and returns its record, or nil if it was not sent.
 func (t *target) call(ctx context.Context, p *prompt, cold bool) (r *record.Record, cost ledger.Amount, refusal []byte) {
-	s := ladders[t.dialect][t.rung]
+	s := ladderOf(t.dialect)[t.rung]
 	q := query{
 		setting: s, model: t.Model, prefix: p.prefix(cold, s), question: p.question,
 		maxTokens: t.settings.MaxTokens, cached: !cold, newCapName: t.newCapName,

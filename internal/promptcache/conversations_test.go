@@ -22,7 +22,7 @@ var (
 
 func parse(t testing.TB, d record.Dialect, body string) *wire.Request {
 	t.Helper()
-	req := &wire.Request{Endpoint: wire.Endpoint{Dialect: d, Operation: record.Generate}, Model: "m"}
+	req := &wire.Request{Endpoint: dialects.Generator(d, false), Model: "m"}
 	if err := req.Parse([]byte(body)); err != nil {
 		t.Fatalf("%v in %s", err, body)
 	}

@@ -301,3 +301,15 @@ func FuzzTell(f *testing.F) {
 		}
 	})
 }
+
+func TestTell_SaysIfADialectHasNoPlaceForANote(t *testing.T) {
+	prompt := &dialects.API(record.Chat).Prompt
+	defer func(block string) { prompt.TextBlock = block }(prompt.TextBlock)
+	prompt.TextBlock = ""
+	const members = `"messages":[{"role":"user","content":"hi"}]`
+	s := newScribe(t, chatPath)
+	if got := s.tell(members); got != members || len(s.page.Edits) != 1 || !strings.HasPrefix(s.page.Edits[0], "now: left out") {
+		t.Errorf("got %s with the edits %q", got, s.page.Edits)
+	}
+	s.answer("hello")
+}

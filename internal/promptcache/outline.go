@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 )
 
@@ -44,15 +44,11 @@ type outline struct {
 }
 
 func outlineOf(req *wire.Request) *outline {
-	o := &outline{list: "messages", tools: req.Raw("tools")}
-	switch req.Dialect {
-	case record.Messages:
-		o.system = req.Raw("system")
-	case record.Responses:
-		o.list, o.system = "input", req.Raw("instructions")
-	case record.Gemini:
-		if o.list, o.system = "contents", req.Raw("systemInstruction"); o.system == nil {
-			o.system = req.Raw("system_instruction")
+	prompt := &dialects.API(req.Dialect).Prompt
+	o := &outline{list: prompt.List, tools: req.Raw("tools")}
+	for _, name := range prompt.System {
+		if o.system = req.Raw(name); o.system != nil {
+			break
 		}
 	}
 	if list := req.Raw(o.list); opens(list, '[') {

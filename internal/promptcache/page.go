@@ -31,6 +31,9 @@ func (b *Notebook) Tell(req *wire.Request, rec *record.Record, facts timenote.Fa
 	if inner == nil {
 		return nil
 	}
+	if dialects.API(req.Dialect).Prompt.TextBlock == "" {
+		return &Page{Request: req, Edits: []string{"now: left out, as " + string(req.Dialect) + " has no place for it"}}
+	}
 	p := &Page{Request: req, book: b, inSession: rec.Session != "", who: hash(cmp.Or(rec.Session, userOf(inner)))}
 	p.whereIs = mix(p.who, hash(facts.Zone.String()))
 	held := mix(fullDigest(inner.Raw("previous_response_id")), fullDigest(inner.Raw("conversation")))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
@@ -126,13 +127,7 @@ func (s slot) fill(note string, joined bool) []insertion {
 	if joined && opens(text, '"') {
 		return []insertion{{text[len(text)-1:], `\n\n` + quoted[1:len(quoted)-1]}}
 	}
-	opener := `{"type":"text","text":`
-	switch s.dialect {
-	case record.Responses:
-		opener = `{"type":"input_text","text":`
-	case record.Gemini:
-		opener = `{"text":`
-	}
+	opener := dialects.API(s.dialect).Prompt.TextBlock
 	block, after, comma := opener+quoted+"}", s.value[len(s.value):], ","
 	if len(bytes.TrimSpace(s.value[1:len(s.value)-1])) == 0 {
 		comma = ""

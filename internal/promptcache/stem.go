@@ -25,7 +25,8 @@ var stemMembers = []string{
 	"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "cache_salt", "inference_geo", "provider",
 }
 
-// StemOf returns the stem of a request, or nil if the provider holds a part of its prefix.
+// StemOf returns the stem of a request, or nil if the provider holds a part of its prefix,
+// or stemMembers does not cover its dialect.
 func StemOf(req *wire.Request) *Stem {
 	for _, held := range []string{"cachedContent", "cached_content", "prompt"} {
 		if req.Get(held).Exists() && req.Get(held).Raw != "null" {
@@ -43,10 +44,13 @@ func StemOf(req *wire.Request) *Stem {
 		body = append(append(body, m.raw...), ',')
 	}
 	s := &Stem{Request: wire.Request{Endpoint: req.Endpoint, Model: req.Model}, Tokens: o.prefixTokens()}
-	if req.Dialect == record.Gemini {
-		s.Path, body = ":generateContent", append(body, `{"role":"user","parts":[{"text":"."}]}]}`...)
-	} else {
+	switch req.Dialect {
+	case record.Chat, record.Responses, record.Messages:
 		body = append(body, `{"role":"user","content":"."}]}`...)
+	case record.Gemini:
+		s.Path, body = ":generateContent", append(body, `{"role":"user","parts":[{"text":"."}]}]}`...)
+	default:
+		return nil
 	}
 	if s.Parse(bytes.Clone(body)) != nil {
 		return nil

@@ -38,11 +38,11 @@ func (t *Translator) Dial(src *Source, to config.Target, plan *Plan) *Dial {
 		d.Silent = true
 		return d
 	}
-	d.read()
+	turns := d.read()
 	rules := &f.to.Thinking
 	d.Thinks = f.thinks(d.asked) || rules.Known() && rules.Default == "" && !d.asked.Off
 	d.Silent = !d.Thinks && (rules.Known() || d.asked.Off)
-	if !d.Thinks || plan.lesson.noKnobs || t.refusesKnobs(to) {
+	if !d.Thinks || !turns || plan.lesson.noKnobs || t.refusesKnobs(to) {
 		return d
 	}
 	k := &d.knobs
@@ -61,8 +61,9 @@ var chatBudgets = []string{
 	"thinking_budget_tokens", "reasoning_budget_tokens",
 }
 
-// read finds what the request asks for, without going through its prompt.
-func (d *Dial) read() {
+// read finds what the request asks for, without going through its prompt. It reports
+// whether the dialect is one in which [Dial.Set] can change that.
+func (d *Dial) read() bool {
 	r := d.request
 	effort := func(level string) neutral.Thinking {
 		var read neutral.Request
@@ -84,8 +85,11 @@ func (d *Dial) read() {
 		body := patchOf(r)
 		config := patch{raw: body.bytes("generationConfig")}
 		d.Cap, d.asked = config.get("maxOutputTokens").Int(), geminiThinking(&config)
+	default:
+		return false
 	}
 	d.Cap = max(d.Cap, 0)
+	return true
 }
 
 func (d *Dial) readChatSwitches() {

@@ -92,6 +92,8 @@ func (c *conversion) fitFormat() {
 		f.Name = ""
 	}
 	switch t := traitsOf(f.Schema); {
+	case !c.terms().Formats:
+		c.answerByTool()
 	case f.Schema == nil && c.dialect != record.Messages:
 		if c.From == record.Gemini { // OpenAI wants the word in the prompt
 			c.Change("JSON output", "also asked for in the system prompt")

@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -9,16 +8,9 @@ import (
 	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
-	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
-
-// dialectHeaders start the names that mean something only to the client's own API.
-var dialectHeaders = []string{
-	"Anthropic-", "Openai-", "X-Openai-", "Chatgpt-", "X-Codex-", "X-Goog-", "X-Stainless-", "X-Server-Timeout",
-	"Authorization", "X-Api-Key", "Api-Key",
-}
 
 // header returns the client's headers as the target's dialect has them. Whether
 // the client's key is sent at all is for the provider's settings to say.
@@ -26,7 +18,7 @@ func (c *conversion) header() http.Header {
 	client := c.src.Header
 	h := make(http.Header, len(client)+2)
 	for name, values := range client {
-		if !slices.ContainsFunc(dialectHeaders, func(start string) bool { return strings.HasPrefix(name, start) }) {
+		if !dialects.IsOwnHeader(name) {
 			h[name] = values
 		}
 	}
@@ -38,24 +30,11 @@ func (c *conversion) header() http.Header {
 	if c.Stream {
 		h.Set("Accept", "text/event-stream")
 	}
-	_, bearer, _ := strings.Cut(client.Get("Authorization"), " ")
-	key := cmp.Or(client.Get("X-Api-Key"), client.Get("X-Goog-Api-Key"), client.Get("Api-Key"), strings.TrimSpace(bearer))
-	switch {
-	case key == "":
-	case c.dialect == record.Gemini:
-		h.Set("X-Goog-Api-Key", key)
-	case c.dialect == record.Messages && c.to.Kind == "anthropic":
-		h.Set("X-Api-Key", key)
-	case c.dialect == record.Messages: // servers that copy it differ on which they read
-		h.Set("X-Api-Key", key)
-		fallthrough
-	default:
-		h.Set("Authorization", "Bearer "+key)
+	own := &dialects.API(c.dialect).Headers
+	if key := dialects.KeyIn(client); key != "" {
+		own.Authorize(h, key, c.to.Kind)
 	}
-	switch c.dialect {
-	case record.Messages:
-		h.Set("Anthropic-Version", wire.AnthropicVersion)
-	case record.Chat, record.Responses:
+	if own.SetNeeded(h); c.dialect == record.Chat || c.dialect == record.Responses {
 		for _, name := range []string{"Openai-Organization", "Openai-Project"} {
 			if client[name] != nil {
 				h[name] = client[name]

@@ -122,7 +122,7 @@ func (c *conversion) fitExtras() {
 func (c *conversion) fitMarks() {
 	const mostMarks = 4
 	controls := c.dialect == record.Messages || c.dialect == record.Chat && c.to.Cache.Kind == catalog.Marked
-	breakpoints := !controls && c.dialect != record.Gemini && c.to.Cache.Breakpoints
+	breakpoints := !controls && (c.dialect == record.Chat || c.dialect == record.Responses) && c.to.Cache.Breakpoints
 	var kept []**neutral.Mark
 	place := func(mark **neutral.Mark, taken bool) {
 		switch {

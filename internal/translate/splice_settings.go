@@ -35,6 +35,8 @@ func (s *splicer) settings() {
 	case record.Gemini:
 		s.body.within("generationConfig", s.geminiSettings)
 		return
+	default:
+		return // the names below may mean something else in it
 	}
 	thinks := s.thinks(thinking)
 	switch {

@@ -182,7 +182,7 @@ func (f *fitting) settle(notes *neutral.Notes, want, got neutral.Thinking, d dem
 func (c *conversion) fitThinking() {
 	want := c.Thinking
 	got := c.steer(want, c.MaxTokens.V)
-	if c.lesson.noKnobs || c.refusesKnobs(c.target) {
+	if !c.terms().Thinking || c.lesson.noKnobs || c.refusesKnobs(c.target) {
 		got = neutral.Thinking{}
 	}
 	c.Thinking = c.settle(&c.Notes, want, got, demands{

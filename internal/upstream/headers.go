@@ -9,16 +9,14 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // KeyHeaders are the headers in which clients send a key.
-var KeyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
+var KeyHeaders = dialects.KeyHeaders
 
 // SimulatedHeader marks the simulator's replies.
 const SimulatedHeader = "Hourgate-Simulated"
-
-// bearerVersion is the first anthropic-version whose SDKs send a key as a bearer token.
-const bearerVersion = "2026-10-21"
 
 // UsesClientKey reports whether p is sent the key that is in a client's headers.
 func (p *Provider) UsesClientKey(client http.Header) bool {
@@ -38,7 +36,7 @@ func (p *Provider) Header(d record.Dialect, client http.Header) http.Header {
 	if p.cloud != nil {
 		h = p.cloud.Header(h, p.keyToSend(h))
 	} else if !clientKey && p.APIKey != "" {
-		p.authorize(d, h)
+		dialects.API(d).Headers.Authorize(h, p.APIKey, p.Kind)
 	}
 	for name, value := range p.Headers {
 		h.Set(name, value)
@@ -58,20 +56,6 @@ func (p *Provider) keyToSend(h http.Header) string {
 
 // withoutScheme returns the credential in a header's value, which may start with "Bearer".
 func withoutScheme(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
-
-func (p *Provider) authorize(d record.Dialect, h http.Header) {
-	switch d {
-	case record.Gemini:
-		h["X-Goog-Api-Key"] = []string{p.APIKey}
-		return
-	case record.Messages:
-		// Servers that copy this API differ on which of the two they read.
-		if h["X-Api-Key"] = []string{p.APIKey}; p.Kind == "anthropic" && h.Get("Anthropic-Version") < bearerVersion {
-			return
-		}
-	}
-	h["Authorization"] = []string{"Bearer " + p.APIKey}
-}
 
 // hopByHop reports whether a header ends at this hop, given the values of Connection.
 func hopByHop(name string, connection []string) bool {

@@ -23,9 +23,12 @@ type Endpoint struct {
 	Dialect record.Dialect
 	// Operation is "" if no model runs, as when tokens are counted.
 	Operation record.Operation
-	// Path follows the base URL. For Gemini it is the method, as in ":countTokens".
+	// Path follows the base URL. If it starts with a colon, as ":countTokens" does, it is a method of "/models/NAME".
 	Path string
 }
+
+// ModelInURL reports whether the URL, and not the body, names the model and asks for a stream.
+func (e Endpoint) ModelInURL() bool { return strings.HasPrefix(e.Path, ":") }
 
 // A Request is a client's body, checked, with its outermost members located.
 type Request struct {
@@ -68,7 +71,7 @@ func (r *Request) Parse(body []byte) *Error {
 			return BadRequest("invalid_json", "the request body has %q twice", name)
 		}
 	}
-	if r.Dialect != record.Gemini {
+	if !r.ModelInURL() {
 		r.Model = strings.Clone(r.Get("model").Str)
 		r.Stream = r.Operation == record.Generate && r.Get("stream").Type == gjson.True
 	}
@@ -128,6 +131,15 @@ func (r *Request) roleOf(message []byte) string {
 		}
 	}
 	return ""
+}
+
+// UsualOutput returns the cap on each answer and the number of answers, by the names that OpenAI and Anthropic
+// give them. It reads all, since a server that has several dialects may take one's name in another.
+func (r *Request) UsualOutput() (each, answers int64) {
+	for _, name := range [...]string{"max_tokens", "max_completion_tokens", "max_output_tokens"} {
+		each = max(each, r.Get(name).Int())
+	}
+	return each, r.Get("n").Int()
 }
 
 // PrefixHash names the stable start of a prompt, or returns "" if it has none.

@@ -2,10 +2,7 @@
 package dialects
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -16,7 +13,7 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/responses"
 )
 
-// all is where a dialect is registered.
+// all is where a dialect is registered. A request with the signs of two is taken for the later.
 var all = []*neutral.API{&chat.API, &responses.API, &messages.API, &gemini.API}
 
 // API returns the description of a dialect. A request that names none is taken for Chat.
@@ -32,42 +29,14 @@ func API(d record.Dialect) *neutral.API {
 // For returns the code that relays a dialect.
 func For(d record.Dialect) wire.Dialect { return API(d).Code }
 
-// Generator returns the endpoint at which a dialect continues a conversation.
-func Generator(d record.Dialect, stream bool) wire.Endpoint {
-	api := API(d)
-	e := wire.Endpoint{Dialect: d, Operation: record.Generate, Path: api.Generator}
-	if stream {
-		e.Path = cmp.Or(api.StreamGenerator, e.Path)
-	}
-	return e
-}
-
-// Endpoints are all that name a model.
-var Endpoints = listEndpoints()
-
-func listEndpoints() (list []wire.Endpoint) {
+// gather lists what the APIs have, in their order and once each. It leaves out "".
+func gather[T ~string](of func(*neutral.API) []T) (list []T) {
 	for _, api := range all {
-		list = append(list, Generator(api.Name, false), Generator(api.Name, true))
-		for _, path := range slices.Sorted(maps.Keys(api.Others)) {
-			list = append(list, wire.Endpoint{Dialect: api.Name, Operation: api.Others[path], Path: path})
+		for _, item := range of(api) {
+			if item != "" && !slices.Contains(list, item) {
+				list = append(list, item)
+			}
 		}
 	}
-	return slices.Compact(list)
-}
-
-// Find returns a request to the endpoint at path, which follows the API's
-// version. It holds what the path says, and is still to be given its body.
-func Find(path string) (r wire.Request, ok bool) {
-	if model, ok := strings.CutPrefix(path, "/models/"); ok {
-		if i := strings.LastIndexByte(model, ':'); i >= 0 {
-			r.Model, path = model[:i], model[i:]
-		}
-	}
-	for _, e := range Endpoints {
-		if e.Path == path {
-			r.Endpoint, r.Stream = e, path == API(e.Dialect).StreamGenerator
-			return r, true
-		}
-	}
-	return wire.Request{}, false
+	return list
 }

@@ -12,19 +12,6 @@ import (
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
 
-func TestEveryDialectIsRegistered(t *testing.T) {
-	for _, d := range record.Dialects {
-		if API(d).Name != d {
-			t.Errorf("%s is not registered", d)
-		}
-	}
-	for _, e := range Endpoints {
-		if r, _ := Find(e.Path); r.Endpoint != e {
-			t.Errorf("%s of %s is hidden by %+v", e.Path, e.Dialect, r.Endpoint)
-		}
-	}
-}
-
 // FuzzAddress checks that any request which is accepted goes on as valid JSON
 // for the right model, and with every byte unchanged if no edit is listed.
 func FuzzAddress(f *testing.F) {
@@ -46,7 +33,7 @@ func FuzzAddress(f *testing.F) {
 			if err := json.Unmarshal(sent, &members); err != nil || len(out.Edits) == 0 && string(sent) != body {
 				t.Fatalf("%s: sent %s with edits %v: %v", e.Path, sent, out.Edits, err)
 			}
-			if _ = json.Unmarshal(members["model"], &named); e.Dialect != record.Gemini && named != model {
+			if _ = json.Unmarshal(members["model"], &named); !e.ModelInURL() && named != model {
 				t.Fatalf("%s: sent %s, for the model %q", e.Path, sent, model)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -37,11 +36,7 @@ func For(r *wire.Request, header http.Header, query string) Filler {
 	case (&neutral.Brief{Client: r, Query: query}).WantsArray():
 		return &array{}
 	}
-	return &events{
-		dialect: r.Dialect, blankLine: "\n\n",
-		official: header.Get("X-Stainless-Lang") != "" || strings.HasPrefix(header.Get("User-Agent"), "OpenAI/"),
-		fragile:  header.Get("X-Stainless-Lang") == "js" && strings.HasPrefix(header.Get("X-Stainless-Package-Version"), "6.45."),
-	}
+	return &events{api: dialects.API(r.Dialect), Silence: neutral.Silence{Client: header, BlankLine: "\n\n"}}
 }
 
 const (
@@ -94,50 +89,34 @@ func (*array) Fail(status int, body []byte) []byte {
 
 // events are a stream of server-sent events.
 type events struct {
-	dialect record.Dialect
-	filled  bool // a keepalive has gone
-	begun   bool // one of the provider's events has
-
-	// blankLine is how the provider ends an event. Gemini's Go SDK fails on a mix.
-	blankLine string
-
-	sequence int64 // of the latest Responses event
-	// The stream helpers of OpenAI's official SDKs throw on any event before
-	// response.created, and that of Node's 6.45 on every keepalive event.
-	official, fragile bool
+	neutral.Silence
+	api    *neutral.API
+	filled bool // a keepalive has gone
 }
 
 func (*events) ContentType() string { return "text/event-stream" }
 
 func (e *events) Beat() []byte {
-	switch e.filled = true; {
-	case e.dialect == record.Messages:
-		return []byte("event: ping\ndata: {\"type\": \"ping\"}\n\n")
-	case e.dialect == record.Gemini:
-		// Its SDKs fail on a comment, the older on a blank line too, and their chats
-		// forget a turn in which a chunk had no candidate. Gemini itself sends this.
-		return []byte(`data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]},"index":0}]}` + e.blankLine)
-	case e.dialect == record.Responses && !e.fragile && (e.begun || !e.official):
-		// Codex counts only events against its idle timer. This one repeats the
-		// latest number, so that a client which resumes after it misses nothing.
-		return fmt.Appendf(nil, "event: keepalive\ndata: {\"type\":\"keepalive\",\"sequence_number\":%d}\n\n", e.sequence)
+	if e.filled = true; e.api.Keepalive != nil {
+		if event := e.api.Keepalive(&e.Silence); event != nil {
+			return event
+		}
 	}
 	// With a blank line after it, older SDKs would see an event with no JSON.
 	return []byte(": keepalive\n")
 }
 
 func (e *events) Follow(part []byte) []byte {
-	if start := bytes.TrimLeft(part, whiteSpace); !e.begun && e.filled && len(start) > 0 && jsonscan.Check(start) == nil {
+	if start := bytes.TrimLeft(part, whiteSpace); !e.Begun && e.filled && len(start) > 0 && jsonscan.Check(start) == nil {
 		part = e.unfold(start)
 	}
-	e.begun = e.begun || bytes.Contains(part, []byte("data:"))
+	e.Begun = e.Begun || bytes.Contains(part, []byte("data:"))
 	if bytes.HasSuffix(part, []byte("\r\n")) {
-		e.blankLine = "\r\n\r\n"
+		e.BlankLine = "\r\n\r\n"
 	}
-	if e.dialect == record.Responses {
-		const member = `"sequence_number":`
+	if member := e.api.Sequence; member != "" {
 		if i := bytes.LastIndex(part, []byte(member)); i >= 0 {
-			e.sequence = max(e.sequence, wire.Peek(part[i+len(member):]).Int())
+			e.Sequence = max(e.Sequence, wire.Peek(part[i+len(member):]).Int())
 		}
 	}
 	return part
@@ -147,23 +126,23 @@ func (e *events) Follow(part []byte) []byte {
 // request for a stream, now that the client has been promised them.
 func (e *events) unfold(body []byte) []byte {
 	var reply wire.Reply
-	switch dialects.For(e.dialect).NewReader(&reply).Body(wire.Peek(body)); {
+	switch e.api.Code.NewReader(&reply).Body(wire.Peek(body)); {
 	case reply.Fault != nil:
 		return e.Fail(reply.Fault.HTTPStatus(), body)
 	case body[0] != '{':
 		return e.errorEvent(wire.Errorf(http.StatusBadGateway, "bad_reply", "the provider's reply is neither a stream nor a JSON object"))
 	}
-	if events := reshape.Unfold(e.dialect, body); events != nil {
+	if events := reshape.Unfold(e.api.Name, body); events != nil {
 		return events
 	}
-	return e.errorEvent(wire.Errorf(http.StatusBadGateway, "bad_reply", "the provider's reply is not a stream, and in %s none can be made of it", e.dialect))
+	return e.errorEvent(wire.Errorf(http.StatusBadGateway, "bad_reply", "the provider's reply is not a stream, and in %s none can be made of it", e.api.Name))
 }
 
 func (e *events) Fail(status int, body []byte) []byte { return e.errorEvent(readError(status, body)) }
 
 func (e *events) errorEvent(why *wire.Error) []byte {
-	event := dialects.For(e.dialect).NewReader(new(wire.Reply)).ErrorEvent(why)
-	if e.dialect == record.Responses && (why.Code == wire.CodeOverflow || why.Code == wire.CodeUnpaid) {
+	event := e.api.Code.NewReader(new(wire.Reply)).ErrorEvent(why)
+	if e.api.Name == record.Responses && (why.Code == wire.CodeOverflow || why.Code == wire.CodeUnpaid) {
 		// Codex acts on these two only in a response that has failed, which is how OpenAI sends them.
 		event = fmt.Appendf(event, "event: response.failed\n"+`data: {"type":"response.failed","sequence_number":1,`+
 			`"response":{"object":"response","status":"failed","output":[],"error":%s}}`+"\n\n", wire.JSON(why.OpenAI()))

@@ -136,3 +136,25 @@ func JoinText(parts []Part) string {
 	}
 	return strings.Join(texts, "\n\n")
 }
+
+// OpenAIHeaders are those of Chat and Responses.
+var OpenAIHeaders = Headers{Own: []string{"Openai-", "X-Openai-", "Chatgpt-", "X-Codex-", "X-Stainless-"}}
+
+// OpenAIModels are the descriptions that Chat and Responses share.
+var OpenAIModels = Models{
+	One: func(name string) any {
+		return struct {
+			ID      string `json:"id"`
+			Object  string `json:"object"`
+			Created int64  `json:"created"`
+			OwnedBy string `json:"owned_by"`
+		}{ID: name, Object: "model", OwnedBy: "hourgate"}
+	},
+	List: func(models []any) any {
+		return struct {
+			Object  string `json:"object"`
+			Data    []any  `json:"data"`
+			HasMore bool   `json:"has_more"`
+		}{Object: "list", Data: models}
+	},
+}
