@@ -233,7 +233,7 @@ func TestTranslation_OverflowIsTheClients400(t *testing.T) {
 	small.ContextTokens = 5000
 	var f fleet
 	for s, stream := range everyClient {
-		for _, d := range slices.DeleteFunc(slices.Clone(record.Dialects), func(d record.Dialect) bool { return d == s.dialect }) {
+		for _, d := range slices.DeleteFunc(slices.Clone(sim.Dialects), func(d record.Dialect) bool { return d == s.dialect }) {
 			p := f.tap(t, thinker{d, "sim-chat"}, small)
 			f.add(t, string(d), s, stream, func(t *testing.T, url string) {
 				wantOverflow(t, url, s, question{model: p.target, stream: stream})

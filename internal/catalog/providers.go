@@ -96,14 +96,3 @@ var Providers = map[string]Provider{
 	},
 	"ollama": {BaseURL: "http://127.0.0.1:11434/v1", Speaks: allButGemini},
 }
-
-// Owner returns the name of the provider whose API a dialect is.
-func Owner(d record.Dialect) string {
-	switch d {
-	case record.Messages:
-		return "anthropic"
-	case record.Gemini:
-		return "gemini"
-	}
-	return "openai"
-}

@@ -99,10 +99,11 @@ func (g *globals) readRequest(cfg *config.Config, c *requestCheck) (*wire.Reques
 	if model == "" && len(cfg.Routes) == 1 {
 		model = slices.Collect(maps.Keys(cfg.Routes))[0]
 	}
-	dialect, guesses := record.Dialect(strings.ToLower(c.dialect)), dialects.Guess(view)
+	dialect, unknown := dialects.Parse(c.dialect)
+	guesses := dialects.Guess(view)
 	switch {
-	case dialect != "" && !slices.Contains(record.Dialects, dialect):
-		return nil, fmt.Errorf("unknown dialect %q; choose from chat, responses, messages, gemini", c.dialect)
+	case dialect != "" && unknown != nil:
+		return nil, unknown
 	case len(guesses) == 0:
 		return nil, errors.New(`want a request's body, with "messages", "input" or "contents"`)
 	case dialect != "" && dialect != guesses[0] && (!hasMessages(dialect) || !hasMessages(guesses[0])):
@@ -119,7 +120,7 @@ func (g *globals) readRequest(cfg *config.Config, c *requestCheck) (*wire.Reques
 		g.warn([]string{fmt.Sprintf("%s could be a chat or a messages request; it is read as %s unless --dialect says otherwise", c.file, dialect)})
 	}
 	req := &wire.Request{Endpoint: dialects.Generator(dialect, false), Model: model}
-	if dialect != record.Gemini {
+	if !req.ModelInURL() {
 		if body, err = sjson.SetBytes(body, "model", model); err != nil {
 			return nil, err
 		}

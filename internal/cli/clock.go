@@ -20,6 +20,7 @@ import (
 	"github.com/hourgate/hourgate/internal/clock/offset"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 const maxClockServers, maxClockSamples = 16, 100_000
@@ -213,8 +214,8 @@ func (f *clockFlags) witnesses() (map[string]*url.URL, error) {
 		if p == nil {
 			return nil, fmt.Errorf("--provider %q: choose from %s", name, strings.Join(slices.Sorted(maps.Keys(cfg.Providers)), ", "))
 		}
-		if i := slices.IndexFunc(record.Dialects, func(d record.Dialect) bool { return p.URLs[d] != nil }); i >= 0 {
-			urls[name] = p.URLs[record.Dialects[i]]
+		if i := slices.IndexFunc(dialects.Names, func(d record.Dialect) bool { return p.URLs[d] != nil }); i >= 0 {
+			urls[name] = p.URLs[dialects.Names[i]]
 		}
 	}
 	return urls, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/load"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 type loadFlags struct {
@@ -92,11 +93,11 @@ func (f *loadFlags) add() {
 	flags.StringVar(&f.url, "url", "", "the base `URL` of a server or a Hourgate (default the config's providers)")
 	flags.StringVar(&f.keyEnv, "key-env", "", "the environment `VARIABLE` that holds the key for --url (default no key)")
 	flags.StringVar(&o.Model, "model", "", "the `NAME` of a model at --url, or a route or provider/model of the config")
-	parsedFlag(f, &o.Dialect, "dialect", "chat", "the `API` to speak: "+words(record.Dialects), func(text string) (record.Dialect, error) {
-		if d, err := oneOf("", text, record.Dialects); err == nil && d != "" {
+	parsedFlag(f, &o.Dialect, "dialect", "chat", "the `API` to speak: "+words(dialects.Names), func(text string) (record.Dialect, error) {
+		if d, err := oneOf("", text, dialects.Names); err == nil && d != "" {
 			return d, nil
 		}
-		return "", errors.New("choose from " + words(record.Dialects))
+		return "", errors.New("choose from " + words(dialects.Names))
 	})
 
 	parsedFlag(f, &t.Rate, "rate", "1", "the `RATE` of requests, such as 5/s or 300/m", load.ParseRate)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // A Provider is a service that calls are relayed to.
@@ -114,8 +115,9 @@ func (p *Provider) complete(src *source, path string) {
 		return
 	}
 	for i, d := range p.Speaks {
-		if p.Speaks[i] = record.Dialect(strings.ToLower(string(d))); !slices.Contains(record.Dialects, p.Speaks[i]) {
-			src.fail(path+".speaks", "unknown dialect %q; choose from chat, responses, messages, gemini", d)
+		var err error
+		if p.Speaks[i], err = dialects.Parse(string(d)); err != nil {
+			src.fail(path+".speaks", "%v", err)
 		}
 	}
 	known := catalog.Providers[p.Kind]
@@ -194,7 +196,7 @@ func (p *Provider) completeURLs(src *source, path string, known catalog.Provider
 		p.Speaks = append(slices.Clone(known.Speaks), slices.Sorted(maps.Keys(urls))...)
 		sent = p.Speaks
 	default:
-		p.Speaks, sent = []record.Dialect{record.Chat}, record.Dialects
+		p.Speaks, sent = []record.Dialect{record.Chat}, dialects.Names
 	}
 	p.URLs = map[record.Dialect]*url.URL{}
 	for _, d := range sent {
@@ -207,13 +209,13 @@ func (p *Provider) completeURLs(src *source, path string, known catalog.Provider
 			src.fail(path+".base_url", "%v", err)
 			return
 		}
-		// Gemini keeps under /v1beta what the others keep under /v1.
+		// A dialect may keep under a version of its own, such as /v1beta, what the others keep under /v1.
 		bare := u.Path == ""
 		if bare {
-			u.Path = "/v1"
+			u.Path = dialects.UsualVersion
 		}
-		if d == record.Gemini && strings.HasSuffix(u.Path, "/v1") && (bare || len(sent) > 1) {
-			u.Path += "beta"
+		if root, ok := strings.CutSuffix(u.Path, dialects.UsualVersion); ok && (bare || len(sent) > 1) {
+			u.Path = root + dialects.API(d).Version
 		}
 		p.URLs[d] = u
 	}

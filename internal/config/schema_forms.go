@@ -7,6 +7,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // The patterns keep to what JavaScript and Go read alike.
@@ -59,7 +60,7 @@ func forms() map[string]*shape {
 		"Auth":          choice(identities...),
 		"CacheKind":     choice(catalog.Automatic, catalog.Marked),
 		"CapField":      choice("max_tokens", "max_completion_tokens"),
-		"Dialect":       choice(record.Dialects...),
+		"Dialect":       choice(dialects.Names...),
 		"Effort":        choice(catalog.Efforts...),
 		"Habit":         choice(catalog.Thinks, catalog.Answers, catalog.Unable),
 		"HopKind":       choice(slices.Sorted(hopKinds)...),

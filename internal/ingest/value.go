@@ -9,6 +9,7 @@ import (
 	"github.com/hourgate/hourgate/internal/ingest/cell"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/rollup"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // setAll parses the values of r. It returns the first duration that cannot be
@@ -66,7 +67,7 @@ func (b *builder) set(f field, v value) (err error) {
 	case *record.Source:
 		setWord(target, v.text, record.Sources...)
 	case *record.Dialect:
-		setWord(target, v.text, record.Dialects...)
+		setWord(target, v.text, dialects.Names...)
 	case *record.Thinking:
 		setWord(target, v.text, record.NoThinking, record.ShownThinking, record.HiddenThinking)
 	case *record.Cache:

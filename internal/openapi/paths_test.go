@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/web"
 	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
@@ -63,9 +62,10 @@ func parameters(names []string) string {
 func callPaths() string {
 	var text strings.Builder
 	for _, e := range dialects.Endpoints {
-		path, params := "/v1"+e.Path, []string{}
-		if e.Dialect == record.Gemini {
-			path, params = "/v1beta/models/{model}"+e.Path, []string{"modelInPath"}
+		version := dialects.API(e.Dialect).Version
+		path, params := version+e.Path, []string{}
+		if e.ModelInURL() {
+			path, params = version+"/models/{model}"+e.Path, []string{"modelInPath"}
 		}
 		summary, accepted := "Count a request's tokens", ""
 		if e.Operation != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/sim"
 	"github.com/hourgate/hourgate/internal/wire"
 )
 
@@ -62,7 +63,7 @@ func TestStandby_InAnyDialect(t *testing.T) {
 	models := map[record.Dialect]string{
 		record.Chat: "gpt-5-mini", record.Responses: "gpt-5.6-luna", record.Messages: "claude-sonnet-5-5", record.Gemini: "gemini-2.5-flash",
 	}
-	for _, client := range record.Dialects {
+	for _, client := range sim.Dialects {
 		for speaks, model := range models {
 			t.Run(fmt.Sprint(client, " to ", speaks), func(t *testing.T) {
 				with(t, claude.but(func(s *setup) { s.client, s.speaks, s.model, s.targets = client, speaks, model, "ab" }), func(r *rig) {

@@ -33,7 +33,7 @@ func TestWeekInEveryDialect(t *testing.T) {
 	  targets: [chat/sim-chat, responses/sim-chat, messages/sim-chat, gemini/sim-chat]}`
 	with(t, probes, simulator(model), func(r *rig) {
 		all := r.run(7 * day)
-		for _, d := range record.Dialects {
+		for _, d := range sim.Dialects {
 			checkWeek(t, d, only(all, func(r *record.Record) bool { return r.Dialect == d }))
 		}
 		result, err := stability.Run(r.Context(), source.Of(slices.Values(all), store.Filter{}), stability.Options{})

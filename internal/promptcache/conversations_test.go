@@ -17,6 +17,7 @@ import (
 
 var (
 	east, west = config.Target{Provider: "east", Model: "m"}, config.Target{Provider: "west", Model: "m"}
+	spoken     = []record.Dialect{record.Chat, record.Responses, record.Messages, record.Gemini} // by talk
 	manual     = strings.Repeat("Answer from the manual. ", 400)
 )
 
@@ -86,7 +87,7 @@ func (d *desk) wantAt(turn *Turn, at config.Target) {
 }
 
 func TestFind_FollowsAConversation(t *testing.T) {
-	for _, dialect := range record.Dialects {
+	for _, dialect := range spoken {
 		t.Run(string(dialect), func(t *testing.T) {
 			d := newDesk(t, dialect)
 			said := []string{"hello"}
@@ -236,7 +237,7 @@ func FuzzFind(f *testing.F) {
 		if !json.Valid([]byte(list)) || new(wire.Request).Parse([]byte(body)) != nil {
 			return
 		}
-		for _, dialect := range record.Dialects {
+		for _, dialect := range spoken {
 			d := newDesk(t, dialect)
 			d.serve(d.find(body), east)
 		}

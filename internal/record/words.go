@@ -23,16 +23,14 @@ func (s Source) IsTraffic() bool { return s == Live || s == Import }
 // A Dialect is one of the HTTP APIs that providers speak.
 type Dialect string
 
-// The dialects. OpenAI's embeddings belong to Chat.
+// The dialects that code outside their own packages knows by name. Package wire/dialects
+// lists all. OpenAI's embeddings belong to Chat.
 const (
 	Chat      Dialect = "chat"
 	Responses Dialect = "responses"
 	Messages  Dialect = "messages"
 	Gemini    Dialect = "gemini"
 )
-
-// Dialects lists every dialect.
-var Dialects = []Dialect{Chat, Responses, Messages, Gemini}
 
 // An Operation is the kind of work that a call asks of a model.
 type Operation string

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // Reach says who may receive prompts. It holds no secret.
@@ -55,7 +56,7 @@ func (t *Table) Reach() Reach {
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.cfg.Providers)) {
 		p := t.cfg.Providers[name]
-		defaults := slices.DeleteFunc(slices.Clone(record.Dialects), func(d record.Dialect) bool { return t.Default(d) != name })
+		defaults := slices.DeleteFunc(slices.Clone(dialects.Names), func(d record.Dialect) bool { return t.Default(d) != name })
 		reach.Providers = append(reach.Providers, ProviderReach{name, address(p), p.Speaks, defaults, whoseKey(p)})
 	}
 	return reach

@@ -11,10 +11,10 @@ import (
 
 	"github.com/tidwall/match"
 
-	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // A Decision is where a request goes.
@@ -82,7 +82,7 @@ func newTable(cfg *config.Config, known map[config.Target]*target) *Table {
 	slices.SortFunc(t.patterns, func(a, b pattern) int {
 		return cmp.Or(literal(b)-literal(a), cmp.Compare(a.glob, b.glob))
 	})
-	for _, d := range record.Dialects {
+	for _, d := range dialects.Names {
 		if provider, reason := defaultFor(cfg, d); provider != "" {
 			t.defaults[d] = Decision{Target: config.Target{Provider: provider}, Reason: reason}
 		}
@@ -106,8 +106,8 @@ func defaultFor(cfg *config.Config, d record.Dialect) (provider, reason string) 
 		return cfg.DefaultProvider, "the default provider"
 	case len(speak) == 1:
 		return speak[0], fmt.Sprintf("the only provider that speaks %s", d)
-	case slices.Contains(speak, catalog.Owner(d)):
-		return catalog.Owner(d), fmt.Sprintf("the owner of the %s dialect", d)
+	case slices.Contains(speak, dialects.API(d).Owner):
+		return dialects.API(d).Owner, fmt.Sprintf("the owner of the %s dialect", d)
 	case len(mightSpeak) == 1:
 		return mightSpeak[0], fmt.Sprintf("the only provider that may speak %s", d)
 	}

@@ -181,7 +181,7 @@ func TestServer_Embeddings(t *testing.T) {
 func FuzzServer(f *testing.F) {
 	paths := []string{chatPath, responsesPath, messagesPath, geminiPath("sim-reasoner"), "/v1beta/models/m:streamGenerateContent", "/v1/embeddings"}
 	const schema = `{"type":"object","properties":{"a":{"type":"array","items":{"$ref":"#"},"minItems":1},"b":{"pattern":"^x+[0-9]{2}$"}}}`
-	for i, d := range record.Dialects {
+	for i, d := range sim.Dialects {
 		_, body := ask(d, "sim-inline", "What is 2+2?", i%2 == 0)
 		f.Add(uint8(i), with(body, []string{
 			`"max_tokens":70,"tools":[{"type":"function","function":{"name":"f","parameters":` + schema + `}}]`,

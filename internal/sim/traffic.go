@@ -14,6 +14,9 @@ import (
 	"github.com/hourgate/hourgate/internal/sim/llm"
 )
 
+// Dialects are those that the simulator speaks.
+var Dialects = []record.Dialect{record.Chat, record.Responses, record.Messages, record.Gemini}
+
 // Traffic describes the callers of one model.
 type Traffic struct {
 	Route, Provider, Model, Region string
@@ -47,8 +50,8 @@ func (t Traffic) Validate() error {
 		inRange("output cap", t.MaxTokens, 0, 1e7),
 		inRange("plain share", t.Plain, 0, 1),
 	}
-	if t.Dialect != "" && !slices.Contains(record.Dialects, t.Dialect) {
-		errs = append(errs, fmt.Errorf("%q is not one of the dialects %v", t.Dialect, record.Dialects))
+	if t.Dialect != "" && !slices.Contains(Dialects, t.Dialect) {
+		errs = append(errs, fmt.Errorf("%q is not one of the dialects %v", t.Dialect, Dialects))
 	}
 	if _, err := t.thinking(); err != nil {
 		errs = append(errs, err)

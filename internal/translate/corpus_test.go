@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/sim"
 	"github.com/hourgate/hourgate/internal/testkit"
 	"github.com/hourgate/hourgate/internal/translate"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -38,7 +39,7 @@ func parse(d record.Dialect, body []byte) (*wire.Request, bool) {
 // another provider began. KEEP marks what must arrive, and PRIVATE what must not.
 func TestAgentsRequestsSuitEveryModel(t *testing.T) {
 	cfg := load(t, "")
-	for _, from := range record.Dialects {
+	for _, from := range sim.Dialects {
 		r, _ := parse(from, read(t, "testdata/"+string(from)+".json"))
 		for _, to := range models {
 			t.Run(fmt.Sprint(from, " to ", to), func(t *testing.T) {
@@ -145,14 +146,14 @@ func TestRecordedRequestsTranslateToEveryOtherDialect(t *testing.T) {
 
 // FuzzFit sends any body to every dialect, its own included.
 func FuzzFit(f *testing.F) {
-	for i, d := range record.Dialects {
+	for i, d := range sim.Dialects {
 		f.Add(uint8(i), read(f, "testdata/"+string(d)+".json"))
 		f.Add(uint8(i), []byte(`{"model":"r","messages":[1,[],{"role":"user","content":[null,{}]}],"input":[{}],"contents":[{"parts":[0]}],"tools":[""]}`))
 	}
 	cfg := load(f, "")
 	translator := translate.New(cfg)
 	f.Fuzz(func(t *testing.T, dialect uint8, body []byte) {
-		r, ok := parse(record.Dialects[int(dialect)%len(record.Dialects)], body)
+		r, ok := parse(sim.Dialects[int(dialect)%len(sim.Dialects)], body)
 		if !ok {
 			return
 		}

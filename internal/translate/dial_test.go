@@ -8,6 +8,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/sim"
 	"github.com/hourgate/hourgate/internal/translate"
 )
 
@@ -56,13 +57,13 @@ func TestDial_EverySettingIsValidAndTakesEffect(t *testing.T) {
 }
 
 func FuzzDial(f *testing.F) {
-	for i, d := range record.Dialects {
+	for i, d := range sim.Dialects {
 		f.Add(uint8(i), read(f, "testdata/"+string(d)+".json"))
 		f.Add(uint8(i), []byte(`{"model":"r","thinking":[],"reasoning":7,"output_config":"","generationConfig":{"thinkingConfig":1},"max_tokens":-1}`))
 	}
 	translator := translate.New(load(f, ""))
 	f.Fuzz(func(t *testing.T, dialect uint8, body []byte) {
-		r, ok := parse(record.Dialects[int(dialect)%len(record.Dialects)], body)
+		r, ok := parse(sim.Dialects[int(dialect)%len(sim.Dialects)], body)
 		if !ok {
 			return
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
 	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 // A Model is a provider as one config reaches it. It is safe for concurrent use.
@@ -34,7 +35,7 @@ func (p *Provider) Bind(cfg *config.Config, remote bool) (*Model, error) {
 	}
 	m := &Model{Name: a.model, Dialect: a.dialect, vendor: a.vendor, config: gjson.ParseBytes(p.Config)}
 	provider := providerOf(cfg, a.vendor)
-	switch owner := a.vendor == catalog.Owner(a.dialect); {
+	switch owner := a.vendor == dialects.API(a.dialect).Owner; {
 	case a.vendor == "", remote && owner:
 	case provider != "":
 		m.Name = provider + "/" + a.model

@@ -2,7 +2,9 @@
 package dialects
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
@@ -15,6 +17,19 @@ import (
 
 // all is where a dialect is registered. A request with the signs of two is taken for the later.
 var all = []*neutral.API{&chat.API, &responses.API, &messages.API, &gemini.API}
+
+// Names lists every dialect.
+var Names = gather(func(api *neutral.API) []record.Dialect { return []record.Dialect{api.Name} })
+
+// Parse returns the dialect with a name, in either case.
+func Parse(name string) (record.Dialect, error) {
+	d := record.Dialect(strings.ToLower(name))
+	if slices.Contains(Names, d) {
+		return d, nil
+	}
+	known := gather(func(api *neutral.API) []string { return []string{string(api.Name)} })
+	return d, fmt.Errorf("unknown dialect %q; choose from %s", name, strings.Join(known, ", "))
+}
 
 // API returns the description of a dialect. A request that names none is taken for Chat.
 func API(d record.Dialect) *neutral.API {

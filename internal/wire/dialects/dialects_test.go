@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/sse"
 )
@@ -48,7 +47,7 @@ func FuzzReader(f *testing.F) {
 	f.Add(`{"type":"response.failed","response":{"id":"r","status":"failed","error":{"code":"c"}}}`)
 	f.Add(`{"candidates":[{"content":{"parts":[{"text":"a</th"}]},"finishReason":"STOP"}],"modelVersion":"v"}`)
 	f.Fuzz(func(t *testing.T, lines string) {
-		for _, d := range record.Dialects {
+		for _, d := range Names {
 			var reused, fresh wire.Reply
 			a, b := For(d).NewReader(&reused), For(d).NewReader(&fresh)
 			for line := range strings.SplitSeq(lines, "\n") {
