@@ -68,6 +68,7 @@ const (
 	// A call that fails weighs as much as ten that take for ever.
 	failureWeight = 10
 	mostNotable   = 3
+	dateForm      = "2 Jan 2006"
 )
 
 // Run reads the calls once.
@@ -87,17 +88,20 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 		}
 	}
 	slices.SortStableFunc(r.Advice, func(a, b Advice) int { return cmp.Compare(b.Impact, a.Impact) })
-	r.describe(len(judged) > 0)
+	r.describe(h, len(judged) > 0)
 	return r, nil
 }
 
 // choose returns the workloads that are still in use and have enough calls, and notes the rest.
 func (r *Result) choose(h *history) (judged []*workload) {
-	var few float64
+	var few, nameless, strays float64
 	var gone []string
 	for _, w := range h.workloads {
 		switch {
-		case len(w.calls) < fewestCalls || w.name == "":
+		case w.name == "":
+			n := weigh(only(w.calls, func(c *call) bool { return c.Route+c.RequestedModel+c.Model == "" }))
+			nameless, strays = nameless+n, strays+weigh(w.calls)-n
+		case len(w.calls) < fewestCalls:
 			few += w.sums.calls
 		case h.isOver(w.calls):
 			gone = append(gone, w.title())
@@ -105,14 +109,20 @@ func (r *Result) choose(h *history) (judged []*workload) {
 			judged = append(judged, w)
 		}
 	}
-	if few > 0 && len(judged) > 0 {
+	if nameless >= fewestCalls {
+		r.note("Left out: %s that name no model. In a log, name them with --rename =NAME, or give their column with --column model=NAME.", counted(nameless, "call"))
+	}
+	if strays >= 1 {
+		r.note("Left out: %s to the models past the first 100 that fit no route. Choose one with --model.", counted(strays, "call"))
+	}
+	if few > 0 && r.Sampled {
+		r.note("Left out: about %s to routes or models with fewer than %d each in the sample. Choose one with --route or --model.", counted(few, "call"), fewestCalls)
+	} else if few > 0 && len(judged) > 0 {
 		r.note("Left out: %s to routes or models with fewer than %d each.", counted(few, "call"), fewestCalls)
 	}
-	if len(gone) > mostNotable+1 {
-		gone = append(gone[:mostNotable], fmt.Sprint(len(gone)-mostNotable, " more"))
-	}
 	if gone != nil {
-		r.note("Left out, as they had no call in the last week of these: %s. Use --until to look at an earlier time.", story.List(gone, "and"))
+		r.note("Left out, as they had no call in the week up to %s: %s. Use --until to look at an earlier time.",
+			h.until.In(h.Zone).Format(dateForm), story.Few(gone, mostNotable, "and"))
 	}
 	if len(judged) > 0 && h.sums.usd == 0 {
 		r.note("No call has a cost or a known price, so nothing is saved in dollars. Give prices under `models` in the config.")
@@ -132,10 +142,13 @@ func (r *Result) consult(ctx context.Context, a adviser, workloads []*workload) 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		if f.advice != nil && !w.complete(f.advice) {
+			f = nothing("would save too little to measure")
+		}
 		switch silence := (Silence{a.kind, a.topic, w.title() + " " + f.why + ".", f.notable}); {
 		case f.advice != nil:
 			f.advice.Kind, advised = a.kind, true
-			r.Advice = append(r.Advice, w.complete(*f.advice))
+			r.Advice = append(r.Advice, *f.advice)
 		case f.notable:
 			notable = append(notable, silence)
 		default:
@@ -148,19 +161,19 @@ func (r *Result) consult(ctx context.Context, a adviser, workloads []*workload) 
 	return nil
 }
 
-// complete words the savings of a, and ranks it by their middles.
-func (w *workload) complete(a Advice) Advice {
-	a.Subject, a.Simulated, a.Also = w.name, w.simulated, append([]Saving{}, a.Also...)
-	weigh := func(s *Saving) {
-		s.settle()
-		a.Impact += w.history.sums.impact(s)
+// complete words the savings of a, ranks it by their middles, and reports whether it saves anything.
+func (w *workload) complete(a *Advice) bool {
+	var savings []Saving
+	for _, s := range append([]Saving{a.Saving}, a.Also...) {
+		if s.settle(); s.High > 0 {
+			savings, a.Impact = append(savings, s), a.Impact+w.history.sums.impact(&s)
+		}
 	}
-	weigh(&a.Saving)
-	for i := range a.Also {
-		weigh(&a.Also[i])
+	if savings == nil {
+		return false
 	}
-	a.Impact = figure.Round(a.Impact, 6)
-	return a
+	a.Subject, a.Simulated, a.Saving, a.Also, a.Impact = w.name, w.simulated, savings[0], savings[1:], figure.Round(a.Impact, 6)
+	return true
 }
 
 // impact returns the share of all that a saving is.
@@ -179,16 +192,18 @@ func (all sums) impact(s *Saving) float64 {
 	return failureWeight * middle / all.calls
 }
 
-func (r *Result) describe(judged bool) {
+func (r *Result) describe(h *history, judged bool) {
 	calls := story.Plural(r.Requests, "call")
 	if !r.From.IsZero() && r.Until.Sub(r.From) >= 2*day {
-		calls += " over " + counted(r.Until.Sub(r.From).Hours()/24, "day")
+		calls += " over " + story.Plural(h.clock.HourAt(r.Until).Day()-h.clock.HourAt(r.From).Day()+1, "day")
 	}
 	switch {
 	case r.Requests == 0:
 		r.Headline = "There are no calls to advise on."
+	case !judged && len(r.Notes) > 0:
+		r.Headline = "None of these " + calls + " can be advised on."
 	case !judged:
-		r.Headline = fmt.Sprintf("It is too early to advise: that takes %d calls to one route or model, and there are %s in all.", fewestCalls, story.Count(r.Requests))
+		r.Headline = fmt.Sprintf("It is too early to advise on %s: that takes %d to one route or model.", calls, fewestCalls)
 	case len(r.Advice) == 0:
 		r.Headline = "These " + calls + " support no change."
 	default:

@@ -21,6 +21,12 @@ func behindPrefix(hash func(draft) string) edit {
 	}
 }
 
+// anySize gives uncached prompts that share nothing, of which under half are long enough to cache.
+func anySize(d draft) {
+	d.tokens(d.about(900, 0.5), 20)
+	d.CachedTokens = record.Some[int64](0)
+}
+
 func thinks(d draft) {
 	thinking := 100 * math.Pow(40, d.Float64())
 	d.tokens(500, thinking+150)
@@ -129,13 +135,6 @@ func TestRun_FindsWhatWasPlanted(t *testing.T) {
 }
 
 func TestRun_ClaimsNothingWhereThereIsNothingToGain(t *testing.T) {
-	sometimes := func(oneIn int, e edit) edit {
-		return func(d draft) {
-			if d.IntN(oneIn) == 0 {
-				e(d)
-			}
-		}
-	}
 	rareFailure := sometimes(300, func(d draft) { d.fail(record.Overloaded, 100) })
 	for name, c := range map[string]struct {
 		config  string
@@ -167,6 +166,18 @@ func TestRun_ClaimsNothingWhereThereIsNothingToGain(t *testing.T) {
 				d.tokens(1100+5000*d.Float64(), 100)
 				d.CachedTokens, d.PrefixHash = record.Some[int64](0), d.ID
 			})
+		}},
+		"one system prompt that is too short to cache": {"", func(seed uint64) []*record.Record {
+			return traffic(seed, 1, 60, at("anthropic", "claude-sonnet-4-5"), anySize, func(d draft) { d.PrefixHash = "one" })
+		}},
+		"prompts of any size, and no hashes": {"", func(seed uint64) []*record.Record {
+			return traffic(seed, 1, 60, at("anthropic", "claude-sonnet-4-5"), anySize)
+		}},
+		"prompts of any size, each with its own prefix": {"", func(seed uint64) []*record.Record {
+			return traffic(seed, 1, 60, anySize, func(d draft) { d.PrefixHash = d.ID })
+		}},
+		"plain calls with only their dates": {"", func(seed uint64) []*record.Record {
+			return traffic(seed, 5, 5, at("openai", "m"), plain, func(d draft) { d.At = d.At.Truncate(day) })
 		}},
 		"a prefix that comes too seldom": {"", func(seed uint64) []*record.Record {
 			return traffic(seed, 10, 1, at("anthropic", "claude-sonnet-4-5"), behindPrefix(func(draft) string { return "one" }))
@@ -209,7 +220,7 @@ func TestRun_SaysWhatItCannotMend(t *testing.T) {
 	contains(t, reasons(adviseOn(t, "", store.Filter{}, traffic(1, 4, 5, plain, during(2, 1)))), "no batch price, cheaper hour or faster hour")
 	contains(t, adviseOn(t, "", store.Filter{}, traffic(1, 1, 2)).Headline, "too early")
 	contains(t, adviseOn(t, "", store.Filter{}).Headline, "no calls")
-	contains(t, fmt.Sprint(adviseOn(t, "", store.Filter{}, traffic(1, 20, 1), traffic(2, 5, 2, at("bolt", "old"))).Notes), "last week of these: bolt/old.")
+	contains(t, fmt.Sprint(adviseOn(t, "", store.Filter{}, traffic(1, 20, 1), traffic(2, 5, 2, at("bolt", "old"))).Notes), "week up to 21 Mar 2026: bolt/old.")
 }
 
 func TestRun_RanksByShareOfTheWhole(t *testing.T) {
@@ -230,7 +241,7 @@ func TestRun_AFilterChoosesTheSubjectAndKeepsTheEvidence(t *testing.T) {
 }
 
 func TestRun_NamesFromALogStayText(t *testing.T) {
-	for _, name := range []string{"x]\nadmin_token: y", "${HOME}", "a: b #c", "null", "模型, 大", `"'\`, "1e3"} {
+	for _, name := range []string{"x]\nadmin_token: y", "${HOME}", "a: b #c", "null", "模型, 大", `"'\`, "1e3", "a\x7f\u0085\u202eb", "<<"} {
 		r := adviseOn(t, "", store.Filter{}, traffic(1, 1, 30, at("acme", name), behindPrefix(func(d draft) string { return d.ID })))
 		if len(r.Advice) != 1 {
 			t.Fatalf("%q: got %q", name, summaries(r))
@@ -283,13 +294,13 @@ func TestKeeper_ThinsFairlyAndKeepsNeighbours(t *testing.T) {
 		for _, r := range records {
 			k.add(r, 1, true)
 		}
-		kept, near := k.sample(), 0
+		kept, near := sample(k), 0
 		for i, c := range kept[1:] {
 			if c.At.Sub(kept[i].At) < 15*time.Second {
 				near++
 			}
 		}
-		if len(kept) > 5000 || math.Abs(weigh(kept)/float64(len(records))-1) > 0.05 || near < len(kept)*9/10 {
+		if len(kept) > 5000 || math.Abs(weigh(kept)/float64(len(records))-1) > 1e-9 || math.Abs(float64(len(kept))/k.share/k.seen-1) > 0.05 || near < len(kept)*9/10 {
 			t.Errorf("%s: %d kept stand for %.0f of %d, and %d have a neighbour", name, len(kept), weigh(kept), len(records), near)
 		}
 	}

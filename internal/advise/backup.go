@@ -10,6 +10,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
@@ -44,7 +45,9 @@ func adviseBackup(_ context.Context, w *workload) finding {
 	if best == nil {
 		best = w.backedByAny(calls, rivals)
 	}
-	if best == nil {
+	if f := w.rhythms[pulse{w.series(), w.metric}]; best == nil && (f == nil || f.Verdict == rhythm.TooLittleData) {
+		return nothing("has too few days of calls to show slow hours, and nothing else that another target would clearly have spared it")
+	} else if best == nil {
 		return nothing("has no slow hours or failures that another target would clearly have spared it")
 	}
 	return finding{advice: best}
@@ -64,16 +67,16 @@ func (w *workload) rivals(calls []*call) (found []*rival) {
 	const mostTried, mostReplayed, leastCover, sameClass = 40, 4, 0.6, 2
 	usual, kin := samples(calls, w.metric).at(0.5), false
 	sameModel := func(t config.Target) bool { return catalog.BaseName(t.Model) == catalog.BaseName(w.target.Model) }
-	all := slices.SortedFunc(maps.Keys(w.served), func(a, b series) int {
+	all := slices.DeleteFunc(slices.Collect(maps.Keys(w.served)), func(s series) bool { return !w.isOther(s) })
+	slices.SortFunc(all, func(a, b series) int {
 		return cmp.Or(cmp.Compare(len(w.served[b]), len(w.served[a])), cmp.Compare(a.String(), b.String()))
 	})
 	tails := map[*rival]float64{}
 	for _, s := range all[:min(len(all), mostTried)] {
-		working := only(w.served[s], answered)
-		if s.population != w.population || s.Target == w.target || len(working) < fewestCalls/2 || w.until.Sub(working[len(working)-1].At) > 2*day {
+		if len(only(w.served[s], answered)) < fewestCalls/2 || !w.stillAnswers(s) {
 			continue
 		}
-		listed := slices.Contains(w.route.Targets, s.Target)
+		listed := slices.Contains(w.route.Targets, w.known(s.Target))
 		if !listed && (len(w.route.Targets) > 1 || !sameModel(s.Target) && w.operation != record.Generate) {
 			continue // another model's embeddings are of no use
 		}
@@ -100,20 +103,24 @@ func (w *workload) backedBy(r *rival, calls []*call) *Advice {
 	before, after := samples(calls, w.metric), r.waits(func(i int) bool { return moved[i] })
 	a := &Advice{Summary: fmt.Sprintf("Back %s up with %s", w.title(), nameOf(r.target)), Evidence: w.badHours(calls)}
 	var savings []Saving
-	if low, high := w.gain(before, after, tail); low >= worthwhile/2*before.at(tail) && after.at(tail) <= (1-worthwhile)*before.at(tail) {
-		_, best := w.gain(before, r.waits(r.inHindsight()), tail)
+	if low, high := gain(before, after, tail); low >= worthwhile/2*before.at(tail) && after.at(tail) <= (1-worthwhile)*before.at(tail) {
+		_, best := gain(before, r.waits(r.inHindsight()), tail)
 		savings = append(savings, w.tailSaving(before, (1-stayers)*low, max(high, best),
 			"At least: what the router gains in a replay, less a quarter for conversations that stay where they began.",
 			"At most: each hour goes to the target that was faster in it.",
 			fmt.Sprintf("%s takes the extra calls as it took its own.", nameOf(r.target))))
-		var gone float64
+		if w.metric == record.Total && weigh(only(calls, func(c *call) bool { return c.OutputTokens.V > 0 })) < total(before)/2 {
+			savings[0].Assumptions = append(savings[0].Assumptions, "Both were asked for answers of a like length. The log has no tokens to tell.")
+		}
+		var gone []*call
 		for i, p := range r.pairs {
 			if moved[i] {
-				gone += p.own.weight
+				gone = append(gone, p.own)
 			}
 		}
 		a.Evidence = append(a.Evidence, fmt.Sprintf("In a replay beside the like calls that %s got at the same times, the router moves %s of them, and the p95 %s falls from %s to %s.",
-			nameOf(r.target), story.Percent(gone/weigh(calls)), metricNames[w.metric], story.Duration(before.at(tail)), story.Duration(after.at(tail))))
+			nameOf(r.target), story.Percent(weigh(gone)/weigh(calls)), metricNames[w.metric], story.Duration(before.at(tail)), story.Duration(after.at(tail))))
+		a.Evidence = append(a.Evidence, w.priceOfMoving(gone, r.target)...)
 	}
 	var rescued, hopeful []*call
 	for _, p := range r.pairs {
@@ -125,8 +132,8 @@ func (w *workload) backedBy(r *rival, calls []*call) *Advice {
 		}
 	}
 	if len(rescued) >= fewestFailures && weigh(rescued) >= failureShare*weigh(calls) && len(w.route.All()) < 2 {
-		low, _ := w.count(rescued, calls)
-		_, most := w.count(hopeful, calls)
+		low, _ := count(rescued, calls)
+		_, most := count(hopeful, calls)
 		savings = append(savings, failureSaving(calls, (1-worthwhile)*low, most,
 			"At least: nine in ten of the errors that came before a first token, at times when the backup was answering.",
 			"At most: timeouts too, which needs `timeouts` on the route."))
@@ -148,13 +155,27 @@ func (w *workload) backedBy(r *rival, calls []*call) *Advice {
 	return a
 }
 
+// priceOfMoving says what some calls would have cost at another target, if that is known and is another sum.
+func (w *workload) priceOfMoving(calls []*call, to config.Target) []string {
+	var here, there float64
+	for _, c := range calls {
+		if own, other := w.cost(c, c.Usage), w.price(to).Cost(catalog.Bill{Usage: c.Usage, At: c.At}); own.Valid && other.Valid {
+			here, there = here+c.weight*own.V, there+c.weight*other.V
+		}
+	}
+	if math.Abs(there-here) <= worthwhile*here {
+		return nil
+	}
+	return []string{fmt.Sprintf("With the same tokens, the calls that move would have cost %s there, against %s.", story.Dollars(there), story.Dollars(here))}
+}
+
 // backedByAny returns the advice to find a backup, if the bad hours are beyond doubt.
 func (w *workload) backedByAny(calls []*call, tried []*rival) *Advice {
 	var savings []Saving
 	before := samples(calls, w.metric)
 	if f := w.dailyRhythm(w.metric); f != nil && len(w.route.Targets) < 2 {
 		least, most := w.atTrough(calls, f, w.metric)
-		if _, high := w.gain(before, most, tail); least.at(tail) <= (1-worthwhile)*before.at(tail) {
+		if _, high := gain(before, most, tail); least.at(tail) <= (1-worthwhile)*before.at(tail) {
 			savings = append(savings, w.tailSaving(before, 0, high, "Nothing, if the backup is slow in the same hours.",
 				fmt.Sprintf("At most: it is always as fast as %s is in its best hours.", nameOf(w.target))))
 		}
@@ -181,10 +202,11 @@ func (w *workload) backedByAny(calls []*call, tried []*rival) *Advice {
 }
 
 func (w *workload) addTarget(a *Advice, second config.Target) {
-	keys := []string{w.targetsKey(w.target, second)}
-	if slices.Contains(w.route.Fallbacks, second) {
-		keys = append(keys, "fallbacks: "+w.list(slices.DeleteFunc(slices.Clone(w.route.Fallbacks), func(t config.Target) bool { return t == second })...))
+	first := w.without(w.route.Targets, second) // the config's name for it may not be the log's
+	if len(first) == 0 {
+		first = []config.Target{w.target}
 	}
+	keys := w.targetKeys(append(first, second))
 	if w.route.Strategy == config.Ordered {
 		keys = append(keys, "strategy: adaptive")
 	}
@@ -203,7 +225,7 @@ func canFailOver(c *call) bool { return failed(c) && !c.FirstTokenMS.Valid }
 
 // outages returns the calls of the hours in which a third failed, and five or more.
 func (w *workload) outages(calls []*call) (in []*call) {
-	for _, hour := range groups(calls, func(c *call) week.Hour { return w.clock.HourAt(c.At) }) {
+	for _, hour := range groups(calls, func(c *call) week.Hour { return c.hour }) {
 		if lost := only(hour, failed); len(lost) >= 5 && 3*weigh(lost) >= weigh(hour) && !hour[0].At.IsZero() {
 			in = append(in, hour...)
 		}
@@ -218,7 +240,7 @@ func (w *workload) badHours(calls []*call) (evidence []string) {
 	}
 	if lost := weigh(only(calls, failed)); lost >= failureShare*weigh(calls) {
 		text := fmt.Sprintf("%s of its %s failed", story.Percent(lost/weigh(calls)), counted(weigh(calls), "call"))
-		if down := groups(w.outages(calls), func(c *call) week.Hour { return w.clock.HourAt(c.At) }); len(down) > 0 {
+		if down := groups(w.outages(calls), func(c *call) week.Hour { return c.hour }); len(down) > 0 {
 			text += fmt.Sprintf(", and in %s a third or more did", counted(float64(len(down)), "hour"))
 		}
 		evidence = append(evidence, text+".")

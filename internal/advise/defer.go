@@ -3,7 +3,6 @@ package advise
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/rollup"
 )
 
 const (
@@ -69,6 +69,9 @@ func adviseDeferring(_ context.Context, w *workload) finding {
 	case batches && paid.usd > 0:
 		a.Summary = fmt.Sprintf("Send %s of %s in batches", counted(paid.calls, "call"), w.title())
 		cost.Low, cost.High = (1-fallsBack)*(paid.usd-price.BatchShare()*w.withNoCache(calls)), paid.usd-price.BatchShare()*cheapest
+		if cost.Low <= 0 {
+			return stuck("has %s that look as if they could wait, but its cache saves more than a batch that missed it would", counted(paid.calls, "call"))
+		}
 		cost.Assumptions = []string{canWait, fmt.Sprintf("A batch costs %s of the usual price.", story.Percent(price.BatchShare())),
 			"At least: batches find no warm cache, and one job in ten goes directly after all."}
 		a.Saving = cost
@@ -83,6 +86,7 @@ func adviseDeferring(_ context.Context, w *workload) finding {
 		return stuck("has %s that look as if they could wait, but no batch price, cheaper hour or faster hour is known for %s",
 			counted(paid.calls, "call"), nameOf(target))
 	}
+	a.Summary += ", if they can wait"
 	a.setHeaders("Send these headers with them, and fetch each answer from the Location of its 202. For a file of requests, use `hourgate jobs submit`.",
 		"Prefer: respond-async", "Hourgate-Due: "+due)
 	return finding{advice: a}
@@ -93,10 +97,10 @@ func (w *workload) unattended() (calls []*call, evidence []string) {
 	const mostCallers = 3
 	type caller struct{ key, offline string }
 	plain := only(w.calls, func(c *call) bool {
-		return answered(c) && !c.Stream && !c.DeadlineMS.Valid && c.ServiceTier != catalog.Batch && c.ServiceTier != catalog.Flex
+		return answered(c) && c.Source != record.Job && !c.Stream && !c.DeadlineMS.Valid && c.ServiceTier != catalog.Batch && c.ServiceTier != catalog.Flex
 	})
 	for _, own := range groups(plain, func(c *call) caller { return caller{c.Key, c.offline} }) {
-		said := fmt.Sprintf("%s are not streamed, and have %s.", counted(weigh(own), "call"), own[0].offline)
+		said := fmt.Sprintf("%s %s, and have %s.", counted(weigh(own), "call"), notStreamed(own[0]), own[0].offline)
 		if own[0].offline == "" {
 			own, said = w.bursts(own)
 		}
@@ -107,31 +111,46 @@ func (w *workload) unattended() (calls []*call, evidence []string) {
 	return calls, evidence
 }
 
+// notStreamed allows for a log that has only totals.
+func notStreamed(c *call) string {
+	if c.Source == record.Import {
+		return "show no sign of streaming"
+	}
+	return "are not streamed"
+}
+
 // bursts returns the calls of hours far busier than a working day could make them, if there are such on several days.
 func (w *workload) bursts(calls []*call) (in []*call, evidence string) {
 	// A working day fills a third of its hours, so the busiest fifth begins inside it.
-	const busy, factor, fewest, fewestDays = 0.8, 6, 30, 3
-	hourOf := func(c *call) week.Hour { return w.clock.HourAt(c.At) }
-	counts, days := map[week.Hour]float64{}, map[int]bool{}
-	for _, c := range calls {
-		counts[hourOf(c)] += c.weight
-		days[hourOf(c).Day()] = true
+	const busiest, factor, fewest, fewestKept, fewestDays = 5, 6, 30, 5, 3
+	dayOf := func(c *call) int { return c.hour.Day() }
+	hours := groups(calls, func(c *call) week.Hour { return c.hour })
+	var usual float64
+	if rank := (len(groups(calls, dayOf))*week.Hours - 1) / busiest; rank < len(hours) {
+		usual = weigh(hours[rank])
 	}
-	all := slices.AppendSeq(make([]float64, len(days)*week.Hours-len(counts)), maps.Values(counts))
-	slices.Sort(all)
-	usual := all[int(busy*float64(len(all)))]
-	in = only(calls, func(c *call) bool { return counts[hourOf(c)] >= max(fewest, factor*usual) })
-	recurs := len(groups(in, func(c *call) int { return hourOf(c).Day() }))
+	for _, hour := range hours {
+		// Calls that all have one round time are from a log that gives only dates.
+		timed := !hour[0].At.Truncate(rollup.Width).Equal(hour[len(hour)-1].At)
+		if timed && weigh(hour) >= max(fewest, factor*usual) && len(hour) >= fewestKept {
+			in = append(in, hour...)
+		}
+	}
+	recurs := len(groups(in, dayOf))
 	if recurs < fewestDays {
 		return nil, ""
 	}
-	hour, _ := commonest(in, func(c *call) int { return hourOf(c).Slot().Hour() })
+	hour, _ := commonest(in, func(c *call) int { return c.hour.Slot().Hour() })
 	whose := ""
 	if key := in[0].Key; key != "" {
 		whose = " of the key " + key
 	}
-	return in, fmt.Sprintf("%s%s are not streamed, and came in bursts on %d days, most often at %s (%s). Four hours in five have %s or fewer.",
-		counted(weigh(in), "call"), whose, recurs, story.Clock(hour), w.Zone, counted(usual, "such call"))
+	rest := "no such call"
+	if usual > 0 {
+		rest = counted(usual, "such call") + " or fewer"
+	}
+	return in, fmt.Sprintf("%s%s %s, and came in bursts on %d days, most often at %s (%s). Four hours in five have %s.",
+		counted(weigh(in), "call"), whose, notStreamed(in[0]), recurs, story.Clock(hour), w.Zone, rest)
 }
 
 // atCheapest returns what calls would have cost in the cheapest hour of the day after each.

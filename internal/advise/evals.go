@@ -35,7 +35,7 @@ func adviseEvals(ctx context.Context, w *workload) finding {
 	if ratio := samples(peak, w.metric).at(0.5) / then; then > 0 && ratio >= slower {
 		a.Evidence = append(a.Evidence, fmt.Sprintf("Users' median %s is %s as long at the peak as when most evals ran.", metricNames[w.metric], story.Times(ratio)))
 	}
-	low, high := w.count(peak, w.calls)
+	low, high := count(peak, w.calls)
 	a.Saving = Saving{
 		Measure: "calls, which came at hours that no eval spoke for", Unit: Calls, Before: w.sums.calls, Low: low, High: high, paper: true,
 		Assumptions: []string{"This saves no time or money. It shows whether answers are worse at the peak, which no record can."},

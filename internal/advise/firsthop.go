@@ -35,7 +35,7 @@ func adviseFirstHop(_ context.Context, w *workload) finding {
 	}
 	before := samples(short, record.Total)
 	target, after := w.quickest(short)
-	low, _ := w.gain(before, after, 0.5)
+	low, _ := gain(before, after, 0.5)
 	if len(after) == 0 || low < 2*worthwhile*before.at(0.5) {
 		return stuck("answers a first hop in %s, but no other model has been seen to be clearly faster on such prompts", story.Duration(before.at(0.5)))
 	}
@@ -48,17 +48,31 @@ func adviseFirstHop(_ context.Context, w *workload) finding {
 			fmt.Sprintf("They take %s at the median. By its calls with such prompts, %s would take %s.", story.Duration(before.at(0.5)), nameOf(target), story.Duration(after.at(0.5))),
 		},
 		Saving: Saving{
-			Measure: "median first hop", Unit: MS, Before: before.at(0.5), Low: min(low, before.at(0.5)-after.at(0.75)), High: before.at(0.5) - after.at(0.25), reach: weigh(short),
+			Measure: "median first hop", Unit: MS, Before: before.at(0.5), Low: min(low, before.at(0.5)-after.at(0.75)), High: before.at(0.5) - after.at(0.25), reach: weigh(followed),
 			Assumptions: []string{"Its short answers are as good. Check that with an eval.", "Its median for this hop is within the middle half of what it has shown."},
 		},
 	}
-	keys := []string{w.targetsKey(target), "fallbacks: " + w.list(w.target)}
-	if w.routed && weigh(short) >= 0.9*weigh(only(w.calls, answered)) {
+	fallbacks := w.without(w.route.All(), target)
+	if len(fallbacks) == 0 {
+		fallbacks = []config.Target{w.target}
+	}
+	keys := []string{w.targetsKey(target), "fallbacks: " + w.list(fallbacks...)}
+	if w.routed && weigh(short) >= 0.9*weigh(only(w.calls, answered)) && w.route.DegradeTo != w.known(target) {
 		w.setKeys(a, keys...)
 	} else {
-		a.setRoute("Add this route to the config, and have that hop ask for it as its model.", "first-hop", keys...)
+		a.setRoute("Add this route to the config, and have that hop ask for it as its model.", w.newRoute("first-hop"), keys...)
 	}
 	return finding{advice: a}
+}
+
+// newRoute returns a name like the one given, that neither the config nor other advice has.
+func (h *history) newRoute(like string) string {
+	name := like
+	for n := 2; len(h.Config.Routes[name].Targets) > 0 || slices.Contains(h.coined, name); n++ {
+		name = fmt.Sprint(like, "-", n)
+	}
+	h.coined = append(h.coined, name)
+	return name
 }
 
 // followed returns the calls at whose end, or some time after it, their caller began a different one.
@@ -86,7 +100,7 @@ func (w *workload) quickest(short []*call) (best config.Target, times points) {
 	typical := slices.SortedStableFunc(slices.Values(short), func(a, b *call) int { return cmp.Compare(a.uncached().V, b.uncached().V) })[len(short)/2]
 	tokens := measured(short, func(c *call) float64 { return float64(c.answerTokens()) }).at(0.5)
 	for s, calls := range w.served {
-		if s.population != w.population || s.Target == w.target || w.isOver(calls) {
+		if !w.isOther(s) || !w.stillAnswers(s) {
 			continue
 		}
 		var theirs []point

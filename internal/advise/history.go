@@ -25,13 +25,14 @@ type history struct {
 	clock       *week.Clock
 	from, until time.Time // of the calls that were asked about
 	sums        sums      // of those
-	blocks      int
 
 	traffic   []*call            // users' calls, asked about or not, oldest first
 	workloads []*workload        // the busiest first
 	served    map[series][]*call // whoever made them, oldest first
 	rhythms   map[pulse]*rhythm.Finding
 	prices    map[config.Target]*catalog.Price
+	listed    []config.Target // in the config
+	coined    []string        // the names of routes that advice has made up
 }
 
 // A population is calls whose times can be compared.
@@ -54,39 +55,53 @@ type sums struct{ calls, usd, tokens float64 }
 // witnesses are the calls that no advice is about, but that some rests on.
 var witnesses = []record.Source{record.Probe, record.Eval}
 
-// withEvidence widens some calls to every target and operation, and to the witnesses. A file is read only
-// once. A store is sampled for each source apart, or a burst of one would be counted to another.
-func withEvidence(calls source.Set, asked store.Filter) []source.Set {
-	calls.Filter.Route, calls.Filter.Provider, calls.Filter.Model = "", "", ""
-	calls.Budget = min(calls.Budget, mostKept*2/3) // which leaves room for the witnesses
+// withEvidence returns the readings that give some calls, and as evidence those to other targets and the witnesses.
+// A file is read only once. Each part of a store is sampled apart, or a busy one would crowd out the rest.
+func withEvidence(calls source.Set, asked store.Filter) (first source.Set, others []source.Set) {
+	calls.Budget = min(calls.Budget, mostKept*2/3)
 	calls.Widen(asked)
-	parts := []source.Set{calls}
-	if calls.Store != nil && asked.Source == "" {
-		parts[0].Filter.Traffic, calls.Budget = true, calls.Budget/8
-		for _, calls.Filter.Source = range witnesses {
-			parts = append(parts, calls)
+	all := calls
+	all.Filter.Route, all.Filter.Provider, all.Filter.Model = "", "", ""
+	if calls.Store == nil {
+		return all, nil
+	}
+	if traffic := all; all.Filter != calls.Filter {
+		traffic.Filter.Traffic, traffic.Budget = asked.Source == "", calls.Budget/2
+		others = append(others, traffic)
+	}
+	if asked.Source == "" {
+		calls.Filter.Traffic, all.Budget = true, calls.Budget/8
+		for _, all.Filter.Source = range witnesses {
+			others = append(others, all)
 		}
 	}
-	return parts
+	return calls, others
 }
 
 func recall(ctx context.Context, asked *source.Set, o Options) (*history, error) {
-	chosen, kept := asked.Filter, newKeeper(mostKept)
-	for _, part := range withEvidence(*asked, o.Asked) {
+	chosen, subjects, evidence := asked.Filter, newKeeper(mostKept), newKeeper(mostKept/2)
+	first, others := withEvidence(*asked, o.Asked)
+	for i, part := range slices.Insert(others, 0, first) {
 		err := part.Each(ctx, func(r *record.Record, weight float64) {
-			if wanted := r.Source.IsTraffic() || r.Source == chosen.Source; wanted || slices.Contains(witnesses, r.Source) {
-				kept.add(r, weight, wanted && chosen.Covers(r))
+			switch wanted := r.Source.IsTraffic() || r.Source == chosen.Source; {
+			case wanted && chosen.Covers(r):
+				if i == 0 { // a later reading meets them again
+					subjects.add(r, weight, true)
+				}
+			case wanted || slices.Contains(witnesses, r.Source):
+				evidence.add(r, weight, false)
 			}
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	asked.Scope.Sampled = asked.Scope.Sampled || kept.share < 1
-	h := &history{Options: o, clock: week.NewClock(o.Zone), served: map[series][]*call{}, prices: map[config.Target]*catalog.Price{}}
-	calls := kept.sample()
-	h.sort(calls)
-	h.divide(calls)
+	asked.Scope.Sampled = asked.Scope.Sampled || subjects.share < 1 || evidence.share < 1
+	h := &history{
+		Options: o, clock: week.NewClock(o.Zone), listed: listedIn(o.Config),
+		served: map[series][]*call{}, prices: map[config.Target]*catalog.Price{},
+	}
+	h.sort(sample(subjects, evidence))
 	h.findRhythms()
 	return h, nil
 }
@@ -98,11 +113,11 @@ func (h *history) sort(calls []*call) {
 		population
 	}
 	groupOf, workloads := slo.Groups(h.Config.Routes), map[identity]*workload{}
-	for _, c := range calls {
-		if !c.CostUSD.Valid {
+	for i, c := range calls {
+		if c.moment = (moment{h.clock.HourAt(c.At), i}); !c.CostUSD.Valid {
 			c.CostUSD = h.cost(c, c.Usage)
 		}
-		if c.Model != "" {
+		if c.Model != "" || c.Source == record.Import { // a log may name only a provider or a route
 			s := series{c.target(), c.population()}
 			h.served[s] = append(h.served[s], c)
 		}
@@ -140,32 +155,16 @@ func (s *sums) add(c *call) {
 	s.calls, s.usd, s.tokens = s.calls+c.weight, s.usd+c.weight*c.CostUSD.V, s.tokens+c.weight*float64(c.InputTokens.V)
 }
 
-// divide numbers the blocks. Calls of one day share their luck, so days are what is resampled, or hours if there are few.
-func (h *history) divide(calls []*call) {
-	const fewestDays, undated = 5, 20
-	span, numbers := h.until.Sub(h.from), map[int]int{}
-	for i, c := range calls {
-		var block int
-		switch hour := h.clock.HourAt(c.At); {
-		case c.At.IsZero() || span < 6*time.Hour:
-			block = -1 - i*undated/len(calls)
-		case span < fewestDays*day:
-			block = int(hour)
-		default:
-			block = hour.Day()
-		}
-		if _, known := numbers[block]; !known {
-			numbers[block] = len(numbers)
-		}
-		c.block = numbers[block]
-	}
-	h.blocks = len(numbers)
-}
-
 // isOver reports whether some calls stopped long before the others did.
 func (h *history) isOver(calls []*call) bool {
 	last := calls[len(calls)-1].At
 	return !last.IsZero() && h.until.Sub(last) > 7*day
+}
+
+// stillAnswers reports whether a target is fit to be advised.
+func (h *history) stillAnswers(s series) bool {
+	working := only(h.served[s], answered)
+	return len(working) > 0 && h.until.Sub(working[len(working)-1].At) <= 2*day && lastFailures(h.served[s]) == nil
 }
 
 // A pulse is one metric of one target.
@@ -188,7 +187,7 @@ func (h *history) findRhythms() {
 			stream := sampler.Stream(m)
 			for _, c := range h.served[p.series] {
 				if !c.At.IsZero() {
-					stream.Add(h.clock.HourAt(c.At), c.At, c.Route, &c.Result, c.weight)
+					stream.Add(c.hour, c.At, c.Route, &c.Result, c.weight)
 				}
 			}
 			h.rhythms[p] = rhythm.Analyze(stream)

@@ -18,7 +18,7 @@ type whatIf struct {
 	calls     []*call
 	paid      sums
 	low, high cut
-	unpriced  bool
+	unpriced  float64 // calls
 }
 
 func (w *workload) suppose(calls []*call, change func(*call) (least, most record.Usage)) *whatIf {
@@ -26,7 +26,9 @@ func (w *workload) suppose(calls []*call, change func(*call) (least, most record
 	for _, c := range calls {
 		paid := w.cost(c, c.Usage)
 		x.paid.add(c)
-		x.unpriced = x.unpriced || !paid.Valid
+		if !paid.Valid {
+			x.unpriced += c.weight
+		}
 		spare := func(sum *cut, u record.Usage) {
 			fewer := float64(c.InputTokens.V - u.InputTokens.V)
 			prefill := fewer + float64(u.CachedTokens.V-c.CachedTokens.V)
@@ -44,8 +46,8 @@ func (w *workload) suppose(calls []*call, change func(*call) (least, most record
 
 // saving is in dollars, or else in tokens.
 func (x *whatIf) saving(assumptions ...string) Saving {
-	if x.unpriced || x.paid.usd == 0 {
-		return Saving{Measure: "input tokens at the full price", Unit: Tokens, Before: x.paid.tokens, Low: x.low.tokens, High: x.high.tokens, Assumptions: assumptions}
+	if x.unpriced > worthwhile*x.paid.calls || x.paid.usd == 0 {
+		return Saving{Measure: "input tokens", Unit: Tokens, Before: x.paid.tokens, Low: x.low.tokens, High: x.high.tokens, Assumptions: assumptions}
 	}
 	return Saving{Measure: "cost", Unit: USD, Before: x.paid.usd, Low: x.low.usd, High: x.high.usd, Assumptions: assumptions}
 }
@@ -85,6 +87,6 @@ func (w *workload) msPerToken() (slow, fast float64, known bool) {
 	short, long := calls[:len(calls)/4], calls[len(calls)*9/10:]
 	size := func(c *call) float64 { return float64(c.uncached().V) }
 	spread := measured(long, size).at(0.5) - measured(short, size).at(0.5)
-	low, high := w.gain(samples(long, record.FirstToken), samples(short, record.FirstToken), 0.5)
+	low, high := gain(samples(long, record.FirstToken), samples(short, record.FirstToken), 0.5)
 	return doubt * high / spread, low / doubt / spread, spread >= leastSpread && low > 0
 }

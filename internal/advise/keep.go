@@ -15,14 +15,14 @@ import (
 // A call is as much of a record as advice needs.
 type call struct {
 	record.Record
+	moment
 	weight  float64
 	place   float64 // from 0 to 1; see keeper
-	block   int     // the day or hour with which it is resampled
 	asked   bool    // it is to be advised on, and is not only evidence
 	offline string  // its tag, key or route, if that names work which nobody waits for
 }
 
-// mostKept bounds memory, at about 100 MB.
+// mostKept bounds the calls that are advised on, at about 100 MB. Half as many others are kept as evidence.
 const mostKept = 120_000
 
 // A keeper holds a bounded sample of calls. When it is full, it keeps half as much of each quarter-hour, and in one
@@ -31,6 +31,7 @@ type keeper struct {
 	calls []*call
 	most  int
 	share float64
+	seen  float64 // the weight of all that it was shown
 	luck  *rand.Rand
 }
 
@@ -39,6 +40,7 @@ func newKeeper(most int) *keeper {
 }
 
 func (k *keeper) add(r *record.Record, weight float64, asked bool) {
+	k.seen += weight
 	place := k.placeOf(r.At)
 	if place >= k.share {
 		return
@@ -60,13 +62,17 @@ func (k *keeper) placeOf(at time.Time) float64 {
 	return float64((start+at.Sub(quarter))%rollup.Width) / float64(rollup.Width)
 }
 
-// sample returns the calls, oldest first.
-func (k *keeper) sample() []*call {
-	for _, c := range k.calls {
-		c.weight /= k.share
+// sample returns the calls of some keepers, oldest first. Their weights add up to all that were shown.
+func sample(keepers ...*keeper) (all []*call) {
+	for _, k := range keepers {
+		each := k.seen / weigh(k.calls)
+		for _, c := range k.calls {
+			c.weight *= each
+		}
+		all = append(all, k.calls...)
 	}
-	slices.SortStableFunc(k.calls, func(a, b *call) int { return a.At.Compare(b.At) })
-	return k.calls
+	slices.SortStableFunc(all, func(a, b *call) int { return a.At.Compare(b.At) })
+	return all
 }
 
 // essentials shares no memory with r, whose strings may be parts of its whole text.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
@@ -22,12 +23,17 @@ func (w *workload) cacheRules() catalog.Cache {
 	return rules
 }
 
-// cacheable returns the calls that were long enough to cache, and say how much was.
-func (w *workload) cacheable() []*call {
-	least := w.cacheRules().MinTokens
+// prompts returns the calls that say how long their prompts were, and how much was cached.
+func (w *workload) prompts() []*call {
 	return only(w.calls, func(c *call) bool {
-		return answered(c) && c.target() == w.target && c.CachedTokens.Valid && c.InputTokens.V >= least && !c.At.IsZero()
+		return answered(c) && c.target() == w.target && c.CachedTokens.Valid && c.InputTokens.V > 0 && !c.At.IsZero()
 	})
+}
+
+// cacheable returns those of some calls that were long enough to cache. Their sizes have a floor whatever they share.
+func (w *workload) cacheable(calls []*call) []*call {
+	least := w.cacheRules().MinTokens
+	return only(calls, func(c *call) bool { return c.InputTokens.V >= least })
 }
 
 func (w *workload) lacksMarks(calls []*call) bool {
@@ -89,25 +95,34 @@ func (w *workload) reuse(grouped [][]*call) reuse {
 }
 
 func (r reuse) saving() Saving {
-	return r.whatIf.saving(
+	s := r.whatIf.saving(
 		"At least: the prefix is half of the shortest prompt, and three in four of the calls that repeat it find it cached.",
 		"At most: all of such a call's prompt is cached, as in a conversation it nearly is. Records hold no prefix's size.")
+	if s.Unit == Tokens {
+		s.scope = ", which would have come from the cache"
+	}
+	return s
 }
 
 func adviseMarks(_ context.Context, w *workload) finding {
-	calls := w.cacheable()
+	prompts := w.prompts()
+	calls := w.cacheable(prompts)
 	switch {
 	case len(calls) < fewestCalls:
 		return nothing("has too few prompts that are long enough to cache, and say how much was")
 	case !w.lacksMarks(calls):
 		return nothing("needs no cache marks, or has them")
 	}
-	// A log with no hashes still shows a common opening by its sizes.
+	// A prefix is no longer than the shortest prompt that has it. A log with no hashes still shows a common opening by its sizes.
 	var grouped [][]*call
-	for _, g := range groups(calls, func(c *call) [2]string { return [2]string{c.Key, c.PrefixHash} }) {
-		if len(g) >= 10 && (g[0].PrefixHash != "" || shareAnOpening(g)) {
-			grouped = append(grouped, g)
+	for _, g := range groups(prompts, func(c *call) [2]string { return [2]string{c.Key, c.PrefixHash} }) {
+		long, hashed := w.cacheable(g), g[0].PrefixHash != ""
+		if len(long) >= 10 && (hashed && len(long) == len(g) || !hashed && shareAnOpening(g)) {
+			grouped = append(grouped, long)
 		}
+	}
+	if grouped == nil {
+		return nothing("shows no repeated prefix that is long enough to cache")
 	}
 	r := w.reuse(grouped)
 	a := &Advice{Summary: fmt.Sprintf("Cache the prompts of %s", w.title()), Saving: r.saving(), Also: w.timeSaving(r.whatIf)}
@@ -129,8 +144,23 @@ func adviseMarks(_ context.Context, w *workload) finding {
 	return finding{advice: a}
 }
 
+// openings returns the first call of each conversation whose prefix comes and goes, even if it was too short to cache.
+func (w *workload) openings(prompts []*call, churn cache.Churn) (first []*call) {
+	var unsettled []*call
+	for _, same := range groups(prompts, func(c *call) string { return c.PrefixHash }) {
+		if churn.Hashes[same[0].PrefixHash] || same[0].Key == churn.Key && len(same) <= len(prompts)/100 && w.cacheable(same) == nil {
+			unsettled = append(unsettled, same...)
+		}
+	}
+	for _, session := range groups(unsettled, func(c *call) string { return cmp.Or(c.Session, c.ID) }) {
+		first = append(first, slices.MinFunc(session, func(a, b *call) int { return a.nth - b.nth }))
+	}
+	return first
+}
+
 func adviseStablePrefix(ctx context.Context, w *workload) finding {
-	calls := only(w.cacheable(), func(c *call) bool { return c.PrefixHash != "" })
+	prompts := only(w.prompts(), func(c *call) bool { return c.PrefixHash != "" })
+	calls := w.cacheable(prompts)
 	if len(calls) < fewestCalls {
 		return nothing("has too few long prompts with a prefix_hash")
 	}
@@ -143,12 +173,7 @@ func adviseStablePrefix(ctx context.Context, w *workload) finding {
 		return stuck("has %s prefixes that come back too seldom to stay warm. Records cannot show what they share; put that first", story.Count(churn.Prefixes))
 	}
 	calls = only(calls, func(c *call) bool { return churn.Hashes[c.PrefixHash] })
-	// Prompts of many sizes may have nothing in common, so only those that open conversations are compared.
-	var openings []*call
-	for _, session := range groups(calls, func(c *call) string { return cmp.Or(c.Session, c.ID) }) {
-		openings = append(openings, session[0])
-	}
-	if !shareAnOpening(openings) {
+	if !shareAnOpening(w.openings(prompts, churn)) {
 		return stuck("has %s prefixes that do not stay warm, but they differ so much in size that they may share nothing", story.Count(churn.Prefixes))
 	}
 	r := w.reuse([][]*call{calls})

@@ -7,7 +7,6 @@ import (
 	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/insight/story"
-	"github.com/hourgate/hourgate/internal/record"
 )
 
 // A Result says what to change, and why nothing else is advised.
@@ -80,6 +79,7 @@ type Saving struct {
 	Text        string   `json:"text"`
 	Assumptions []string `json:"assumptions"`
 
+	scope string  // which calls it is of, if the summary leaves that in doubt
 	reach float64 // the calls whose time it is of; a saving in calls needs none
 	paper bool    // it changes what is known, and not what users meet
 }
@@ -109,7 +109,7 @@ func (s *Saving) settle() {
 	places, write := 0, func(v float64) string { return story.Count(figure.Whole(v)) }
 	switch s.Unit {
 	case USD:
-		places, write = 6, dollars
+		places, write = 6, story.Dollars
 	case MS:
 		write = story.Duration
 	case Calls, Tokens:
@@ -121,16 +121,16 @@ func (s *Saving) settle() {
 	amount, share := write(s.Low)+" to "+write(s.High), s.percent(s.Low)+" to "+s.percent(s.High)
 	if s.Low == 0 {
 		amount, share = "up to "+write(s.High), s.percent(s.High)
+	} else if write(s.Low) == write(s.High) {
+		amount, share = "about "+write(s.High), s.percent(s.High)
 	}
 	if s.Unit == USD || s.Unit == MS {
-		s.Text = fmt.Sprintf("%s off a %s of %s (%s)", amount, s.Measure, write(s.Before), share)
+		s.Text = fmt.Sprintf("%s off a %s of %s%s (%s)", amount, s.Measure, write(s.Before), s.scope, share)
 	} else {
-		s.Text = fmt.Sprintf("%s of %s %s (%s)", amount, write(s.Before), s.Measure, share)
+		s.Text = fmt.Sprintf("%s of %s %s%s (%s)", amount, write(s.Before), s.Measure, s.scope, share)
 	}
 }
 
 func (s *Saving) percent(part float64) string { return fmt.Sprintf("%.0f%%", 100*part/s.Before) }
-
-func dollars(usd float64) string { return story.Cost(record.Some(usd)) }
 
 func counted(n float64, noun string) string { return story.Plural(figure.Whole(n), noun) }

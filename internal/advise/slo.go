@@ -51,7 +51,7 @@ func adviseLimits(_ context.Context, w *workload) finding {
 		return nothing("has no SLO")
 	}
 	now, budget := judge(w.route.SLO, w.calls), w.route.SLO.Target.Budget()
-	if least, _ := w.count(now.bad, now.judged); len(now.judged) < fewestCalls || least <= budget*weigh(now.judged) {
+	if least, _ := count(now.bad, now.judged); len(now.judged) < fewestCalls || least <= budget*weigh(now.judged) {
 		return nothing("does not clearly miss its SLO")
 	}
 	// A fifth of the budget is kept for a worse month.
@@ -63,7 +63,7 @@ func adviseLimits(_ context.Context, w *workload) finding {
 	if then.share(then.bad) > aim {
 		return stuck("misses its SLO, but no limits can mend that: %s of its calls fail, of a budget of %s", story.Percent(now.share(now.failed)), story.Percent(budget))
 	}
-	fewest, most := w.count(then.bad, then.judged)
+	fewest, most := count(then.bad, then.judged)
 	a := &Advice{
 		Summary: fmt.Sprintf("Set limits for %s that it can keep", w.title()),
 		Evidence: []string{

@@ -50,8 +50,8 @@ func adviseDeadline(_ context.Context, w *workload) finding {
 			story.Duration(before.at(tail)), nameOf(w.target))
 	}
 	late := only(calls, func(c *call) bool { return c.TotalMS.V > ms })
-	least, _ := w.interval(func(d draw) float64 { return before.drawnAt(tail, d) })
-	_, most := w.gain(before, bare, tail)
+	least, _ := interval(func(d draw) float64 { return before.drawnAt(tail, d) }, before)
+	_, most := gain(before, bare, tail)
 	a := &Advice{
 		Summary: fmt.Sprintf("Give %s a deadline of %s", w.title(), setting(deadline)),
 		Evidence: append([]string{
@@ -71,7 +71,7 @@ func adviseDeadline(_ context.Context, w *workload) finding {
 	if cost := w.thinkingCost(calls, ms); cost.Unit == USD && cost.High > 0 {
 		a.Also = []Saving{cost}
 	}
-	if w.routed {
+	if w.configured() {
 		w.setKeys(a, "deadline: "+setting(deadline))
 	} else {
 		a.setHeaders("Send this header with the calls. "+a.How, "Hourgate-Deadline: "+setting(deadline))

@@ -32,6 +32,10 @@ func adviseTrimming(_ context.Context, w *workload) finding {
 	if all := map[Unit]float64{USD: w.sums.usd, Tokens: w.sums.tokens}; a.Saving.Low < worthwhile*all[a.Saving.Unit] {
 		return nothing("has some long prompts, but trimming them would save little")
 	}
+	a.Saving.scope = " for the long calls"
+	for i := range a.Also {
+		a.Also[i].scope = a.Saving.scope
+	}
 	if grown := grownIn(calls, limit); grown >= x.paid.calls/2 {
 		a.Evidence = append(a.Evidence, fmt.Sprintf("%s of those are later turns of a session that began shorter.", story.Percent(grown/x.paid.calls)))
 	}

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hourgate/hourgate/internal/catalog"
@@ -20,7 +21,7 @@ type workload struct {
 
 	calls []*call // oldest first
 	evals []*call // that evals made in its place
-	dead  []*call // the last of calls, if its target has stopped answering
+	down  []*call // the last of calls, if nearly all of those failed
 	sums  sums
 
 	route  config.Route  // zero unless the config has it
@@ -33,7 +34,7 @@ func (w *workload) settle() {
 		w.route = w.Config.Routes[w.name]
 	}
 	w.target, _ = commonest(w.calls, (*call).target)
-	w.dead, w.metric = w.lastFailures(), record.Total
+	w.down, w.metric = lastFailures(w.calls), record.Total
 	for _, m := range []record.Metric{record.FirstAnswer, record.FirstToken} {
 		if total(samples(w.calls, m)) >= 0.8*weigh(only(w.calls, answered)) {
 			w.metric = m
@@ -41,7 +42,15 @@ func (w *workload) settle() {
 	}
 }
 
+// configured reports whether the config has its route. A log may name one that it has not.
+func (w *workload) configured() bool { return len(w.route.Targets) > 0 }
+
 func (w *workload) series() series { return series{w.target, w.population} }
+
+// isOther reports whether s is of like calls, at a known model that is not its own target.
+func (w *workload) isOther(s series) bool {
+	return s.population == w.population && s.Model != "" && w.known(s.Target) != w.known(w.target)
+}
 
 // title is its name in a sentence.
 func (w *workload) title() string {
@@ -65,19 +74,37 @@ func (w *workload) atTrough(calls []*call, f *rhythm.Finding, m record.Metric) (
 	best := f.Shape[f.TroughHour.V]
 	for _, c := range calls {
 		if ms, timed := c.Sample(m); timed {
-			own := cmp.Or(f.Shape[w.clock.HourAt(c.At).Slot().Hour()], best)
+			own := cmp.Or(f.Shape[c.hour.Slot().Hour()], best)
 			least, most = append(least, c.point(ms*min(best.High/own.Low, 1))), append(most, c.point(ms*best.Low/own.High))
 		}
 	}
 	return ordered(least), ordered(most)
 }
 
-// known returns t with its maker as provider, if a log named none and the model is a well-known one.
-func (h *history) known(t config.Target) config.Target {
-	if t.Provider == "" {
-		if maker := h.Config.Rules(t).Maker; catalog.Lookup(maker, t.Model) != nil {
-			t.Provider = maker
+// listedIn returns the targets that a config names: those of its routes, and then those that it describes.
+func listedIn(cfg *config.Config) (all []config.Target) {
+	for _, name := range slices.Sorted(maps.Keys(cfg.Routes)) {
+		all = append(all, cfg.Routes[name].Receivers()...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Models)) {
+		if t := new(config.Target); t.UnmarshalText([]byte(name)) == nil {
+			all = append(all, *t)
 		}
+	}
+	return all
+}
+
+// known returns t as the config would name it. If a log named no provider, that is
+// the one at which the config has the model, or else the maker of a well-known one.
+func (h *history) known(t config.Target) config.Target {
+	if t.Provider != "" {
+		return t
+	}
+	if i := slices.IndexFunc(h.listed, func(l config.Target) bool { return l.Model == t.Model || l.String() == t.Model }); i >= 0 {
+		return h.listed[i]
+	}
+	if maker := h.Config.Rules(t).Maker; catalog.Lookup(maker, t.Model) != nil {
+		t.Provider = maker
 	}
 	return t
 }

@@ -61,6 +61,27 @@ func traffic(seed uint64, days, perHour float64, edits ...edit) (records []*reco
 	}
 }
 
+func sometimes(oneIn int, e edit) edit {
+	return func(d draft) {
+		if d.IntN(oneIn) == 0 {
+			e(d)
+		}
+	}
+}
+
+// from edits the calls after some days.
+func from(days float64, e edit) edit {
+	return func(d draft) {
+		if d.At.Sub(monday).Hours() > 24*days {
+			e(d)
+		}
+	}
+}
+
+func failsWith(o record.Outcome, status int64) edit {
+	return func(d draft) { d.fail(o, 20); d.Status = record.Some(status) }
+}
+
 func at(provider, model string) edit { return func(d draft) { d.Provider, d.Model = provider, model } }
 
 func onRoute(name string) edit { return func(d draft) { d.Route = name } }
