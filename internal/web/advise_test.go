@@ -22,6 +22,10 @@ func TestOverview_OpensWithTheBestAdvice(t *testing.T) {
 func TestOverview_SaysHowThingsStand(t *testing.T) {
 	lately := now.Add(-10 * time.Minute)
 	usual := calls(30, lately.AddDate(0, 0, -7), plain, total(1000))
+	failedOver := calls(4, lately)
+	for _, r := range failedOver {
+		r.Attempts = slices.Insert(r.Attempts, 0, record.Attempt{Result: record.Result{Provider: "bolt", Model: "large", Outcome: record.Overloaded}})
+	}
 	failing := Options{Routing: func(time.Time) []route.Status {
 		return []route.Status{{Route: "assistant", Targets: []route.TargetStatus{{Target: "acme/large", State: route.Failing}}}}
 	}}
@@ -29,12 +33,13 @@ func TestOverview_SaysHowThingsStand(t *testing.T) {
 		Options
 		calls []*record.Record
 	}{
-		"Quiet No call has come in the last hour.":                     {},
-		"Trouble No call has come in the last hour; acme/large is fai": {Options: failing},
-		"Calm In the last hour, 3 calls took a median of 5.":           {calls: calls(3, lately, plain, total(5500))},
-		"as is usual at this time of day; none failed.":                {calls: calls(30, lately, plain, total(1100))},
-		"2× the usual for this time of day; none failed. Causes":       {calls: calls(30, lately, plain, total(2000))},
-		"Trouble In the last hour, 4 calls got no answer; 4 failed.":   {calls: calls(4, lately, ending(record.Overloaded))},
+		"Quiet No call has come in the last hour.":                      {},
+		"Trouble No call has come in the last hour; acme/large is fai":  {Options: failing},
+		"Calm In the last hour, 3 calls took a median of 5.":            {calls: calls(3, lately, plain, total(5500))},
+		"as is usual at this time of day; none failed.":                 {calls: calls(30, lately, plain, total(1100))},
+		"2× the usual for this time of day; none failed. Causes":        {calls: calls(30, lately, plain, total(2000))},
+		"Calm In the last hour, 4 calls had a median first answer of 8": {calls: failedOver},
+		"Trouble In the last hour, 4 calls got no answer; 4 failed.":    {calls: calls(4, lately, ending(record.Overloaded))},
 	} {
 		newSite(t, c.Options, slices.Concat(usual, c.calls)).says("/", want)
 	}

@@ -66,6 +66,11 @@ func (p *present) trouble(label, url string) {
 func (s *server) lastHour(q *query, f store.Filter) (lately, usual *week.Cell, _ error) {
 	isWeekend := func(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 	now := q.now.In(q.zone)
+	// A failure that another target made good is none to the user. But a call's row has only the target that served it.
+	kind := rollup.Requests
+	if f.Provider != "" || f.Model != "" || f.Region != "" {
+		kind = rollup.Attempts
+	}
 	cells := [2]*week.Folder{week.NewFolder(q.zone), week.NewFolder(q.zone)}
 	for ago := range 15 {
 		then := now.AddDate(0, 0, -ago)
@@ -74,7 +79,7 @@ func (s *server) lastHour(q *query, f store.Filter) (lately, usual *week.Cell, _
 		}
 		f.Until = then.Truncate(rollup.Width).Add(rollup.Width)
 		f.Since = then.Add(-time.Hour).Round(rollup.Width)
-		for row, err := range s.Store.Rollups(q.context(), rollup.Attempts, f) {
+		for row, err := range s.Store.Rollups(q.context(), kind, f) {
 			if err != nil {
 				return nil, nil, err
 			}
