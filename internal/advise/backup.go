@@ -45,12 +45,13 @@ func adviseBackup(_ context.Context, w *workload) finding {
 	if best == nil {
 		best = w.backedByAny(calls, rivals)
 	}
-	if f := w.rhythms[pulse{w.series(), w.metric}]; best == nil && (f == nil || f.Verdict == rhythm.TooLittleData) {
-		return nothing("has too few days of calls to show slow hours, and nothing else that another target would clearly have spared it")
-	} else if best == nil {
-		return nothing("has no slow hours or failures that another target would clearly have spared it")
+	if best != nil {
+		return finding{advice: best}
 	}
-	return finding{advice: best}
+	if f := w.rhythms[pulse{w.series(), w.metric}]; f == nil || f.Verdict == rhythm.TooLittleData {
+		return nothing("has too few days of calls to show slow hours, and nothing else that another target would clearly have spared it")
+	}
+	return nothing("has no slow hours or failures that another target would clearly have spared it")
 }
 
 func (w *workload) leastImpact(a *Advice) (sum float64) {

@@ -84,6 +84,9 @@ func TestChange_FitsTheConfigThatItIsPastedInto(t *testing.T) {
 		"a provider's name that a config cannot have": {
 			"", traffic(1, 14, 8, at("(bolt)", "large"), peaksAt(9)), "large: bolt/large anthropic/large",
 		},
+		"a well-known provider in capitals": {
+			"", traffic(1, 14, 8, at("OpenAI", "m"), peaksAt(9)), "m: openai/m anthropic/m",
+		},
 		"calls that the fallback served": {
 			"routes: {chat: {targets: [bolt/big], fallbacks: [acme/large]}}", traffic(1, 14, 8, peaksAt(9)), "chat: bolt/big anthropic/large then acme/large",
 		},

@@ -114,7 +114,8 @@ func (h *history) sort(calls []*call) {
 	}
 	groupOf, workloads := slo.Groups(h.Config.Routes), map[identity]*workload{}
 	for i, c := range calls {
-		if c.moment = (moment{h.clock.HourAt(c.At), i}); !c.CostUSD.Valid {
+		c.moment = moment{h.clock.HourAt(c.At), i}
+		if !c.CostUSD.Valid {
 			c.CostUSD = h.cost(c, c.Usage)
 		}
 		if c.Model != "" || c.Source == record.Import { // a log may name only a provider or a route

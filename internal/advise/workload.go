@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hourgate/hourgate/internal/catalog"
 	"github.com/hourgate/hourgate/internal/config"
@@ -98,6 +99,10 @@ func listedIn(cfg *config.Config) (all []config.Target) {
 // the one at which the config has the model, or else the maker of a well-known one.
 func (h *history) known(t config.Target) config.Target {
 	if t.Provider != "" {
+		_, wellKnown := catalog.Providers[strings.ToLower(t.Provider)]
+		if wellKnown && !slices.ContainsFunc(h.listed, func(l config.Target) bool { return l.Provider == t.Provider }) {
+			t.Provider = strings.ToLower(t.Provider)
+		}
 		return t
 	}
 	if i := slices.IndexFunc(h.listed, func(l config.Target) bool { return l.Model == t.Model || l.String() == t.Model }); i >= 0 {
