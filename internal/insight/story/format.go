@@ -76,8 +76,8 @@ func Cost(usd record.Opt[float64]) string {
 		return PriceUnknown
 	case usd.V <= 0:
 		return "$0"
-	case usd.V < 0.1:
-		return "$" + strconv.FormatFloat(usd.V, 'f', 1-int(math.Floor(math.Log10(usd.V))), 64)
+	case usd.V < 0.0995: // two figures, and 0.00996 rounds up to the next power of ten
+		return "$" + strconv.FormatFloat(usd.V, 'f', 1-int(math.Floor(math.Log10(usd.V/0.995))), 64)
 	}
 	cents := int64(math.Round(usd.V * 100))
 	return fmt.Sprintf("$%s.%02d", Count(cents/100), cents%100)

@@ -187,6 +187,7 @@ func TestFormats(t *testing.T) {
 		{Duration(-350), "-350 ms"}, {Measured(null), NotMeasured},
 		{Cost(null), PriceUnknown}, {Cost(ms(0)), "$0"}, {Cost(ms(0.00000024)), "$0.00000024"},
 		{Cost(ms(0.0123)), "$0.012"}, {Cost(ms(0.999)), "$1.00"}, {Cost(ms(12345.678)), "$12,345.68"},
+		{Cost(ms(0.0994)), "$0.099"}, {Cost(ms(0.0996)), "$0.10"}, {Cost(ms(0.00996)), "$0.010"},
 		{Count(999), "999"}, {Count(-123456), "-123,456"}, {Count(1234567), "1,234,567"},
 		{Rate(61.25), "61.2 tokens/s"}, {Rate(1800), "1,800 tokens/s"}, {Plural(1, "call"), "1 call"},
 		{Outcome("new_word"), "new_word"},
