@@ -331,11 +331,11 @@ func TestKinds_AreEachReadFromATable(t *testing.T) {
 	t.Chdir(t.TempDir())
 	kinds["brand-new"] = kind{build: equals}
 	defer delete(kinds, "brand-new")
-	table := "q,__expected\n"
+	table := []byte("q,__expected\n")
 	for name := range kinds {
-		table += name + ",not-" + name + ": x\n"
+		table = fmt.Appendf(table, "%s,not-%[1]s: x\n", name)
 	}
-	if err := errors.Join(os.WriteFile("t.csv", []byte(table), 0o600), os.WriteFile("s.yaml", []byte("{prompts: ['{{q}}'], tests: t.csv}"), 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile("t.csv", table, 0o600), os.WriteFile("s.yaml", []byte("{prompts: ['{{q}}'], tests: t.csv}"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	s, err := suite.Load("s.yaml", os.LookupEnv, Traits)

@@ -68,7 +68,7 @@ func halfPrice(t *testing.T, zone, hours string) Options {
 	}
 	return Options{
 		Targets: []config.Target{{Provider: "p", Model: "m"}},
-		Price:   func(t config.Target) *catalog.Price { return cfg.Price(config.Target(t)) },
+		Price:   cfg.Price,
 	}
 }
 

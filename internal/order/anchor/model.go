@@ -98,7 +98,7 @@ func (r *Result) consult(ctx context.Context, model Model, questions []question)
 	for i, q := range questions {
 		calls.Go(func() error {
 			if ctx.Err() != nil || refused.Load() || failing.Load() >= mostFailing {
-				return nil
+				return nil //nolint:nilerr // the question stays unasked, which its outcome shows
 			}
 			reply, name, err := model(ctx, instructions, r.message(q))
 			if errors.Is(err, caller.ErrCapReached) {
