@@ -211,6 +211,27 @@ func TestAllFail_GivesARealStatusAndStopsTheSDKsRetries(t *testing.T) {
 	})
 }
 
+func TestAllFail_ALongOutageOfOneTargetLeavesTheSDKItsRetryOfTheOther(t *testing.T) {
+	with(t, twoProviders, func(g *gateway) {
+		failure := func() [2]string {
+			g.answer(refusing(503, "{}"))
+			advice := g.do(chat.plain, chat.body).header.Get("X-Should-Retry")
+			return [2]string{g.tried(), advice}
+		}
+		equal(g, "when both fail anew", failure(), [2]string{"ab", "false"})
+		g.answerAs(hosts{"a": refusing(503, "{}"), "b": chat.well()})
+		for range 5 {
+			g.do(chat.streamed, chat.streamBody)
+		}
+		g.tried()
+		equal(g, "with a last resort", failure(), [2]string{"ba", ""})
+		time.Sleep(time.Minute)
+		if got := failure(); len(got[0]) != 2 || got[1] != "" {
+			g.Errorf("with a trial: %q", got)
+		}
+	})
+}
+
 func TestAllFail_ABackupsWrongKeyDoesNotHideTheOutage(t *testing.T) {
 	with(t, twoProviders, func(g *gateway) {
 		g.answerAs(hosts{"a": refusing(503, `{"error":"busy"}`), "b": refusing(401, "{}")})

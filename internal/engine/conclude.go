@@ -70,10 +70,22 @@ func (c *call) advise() {
 		if c.choice.wait > 0 {
 			c.askToWait(c.choice.wait)
 		}
-	case trouble == upstream.Unpaid, trouble == upstream.Failing && (len(c.legs) > 1 || c.deadline != nil && c.deadline.failedLate != nil):
+	case trouble == upstream.Unpaid, trouble == upstream.Failing && (c.wasRetried() || c.deadline != nil && c.deadline.failedLate != nil):
 		// Retries at two layers multiply the load on providers that are already failing.
 		c.Header().Set("X-Should-Retry", "false")
 	}
+}
+
+// wasRetried reports whether the call has had what a retry would give it. It has not if the one target that is up
+// failed once, and the other attempts went to those that keep failing.
+func (c *call) wasRetried() bool {
+	up := 0
+	for _, l := range c.legs {
+		if !c.breakers[l.Target].IsOpen() {
+			up++
+		}
+	}
+	return len(c.legs) > 1 && up != 1
 }
 
 // remember keeps what the conversation's next turn needs.
