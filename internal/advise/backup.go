@@ -212,6 +212,12 @@ func (w *workload) addTarget(a *Advice, second config.Target) {
 		keys = append(keys, "strategy: adaptive")
 	}
 	w.setKeys(a, keys...)
+	own, other := w.known(first[0]).Provider, w.known(second).Provider
+	for _, name := range []string{own, other} {
+		if p := w.Config.Providers[name]; p != nil && p.Credential == config.ClientKey && own != other {
+			a.How += fmt.Sprintf(" Give %s an `api_key` first: a provider that is sent the client's key cannot share a route.", name)
+		}
+	}
 }
 
 func (w *workload) tailSaving(before points, low, high float64, assumptions ...string) Saving {

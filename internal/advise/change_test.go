@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hourgate/hourgate/internal/config"
+	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 )
@@ -114,5 +116,16 @@ func TestChange_FitsTheConfigThatItIsPastedInto(t *testing.T) {
 				t.Errorf("got %q, want %q, from %s", got, c.want, cmp.Or(summaries(r), reasons(r)))
 			}
 		})
+	}
+}
+
+func TestChange_SaysThatABackupCannotShareTheClientsKey(t *testing.T) {
+	for credential, want := range map[config.Credential]bool{config.ClientKey: true, config.OwnKey: false} {
+		cfg := parse(t, "")
+		cfg.Providers["acme"].Credential = credential
+		r, err := Run(t.Context(), source.Of(slices.Values(traffic(1, 14, 8, peaksAt(9))), store.Filter{}), Options{Config: cfg, Zone: time.UTC})
+		if err != nil || len(r.Advice) != 1 || strings.Contains(r.Advice[0].How, "Give acme an `api_key`") != want {
+			t.Errorf("with credential %v: %v, %v", credential, said(r), err)
+		}
 	}
 }
