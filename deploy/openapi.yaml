@@ -341,14 +341,6 @@ paths:
       parameters: [{$ref: "#/components/parameters/modelInPath"}, {$ref: "#/components/parameters/Hourgate-Session"}, {$ref: "#/components/parameters/Hourgate-Tags"}, {$ref: "#/components/parameters/Hourgate-Deadline"}, {$ref: "#/components/parameters/Hourgate-Elapsed"}, {$ref: "#/components/parameters/Hourgate-Timezone"}, {$ref: "#/components/parameters/Hourgate-Event-Time"}, {$ref: "#/components/parameters/Hourgate-Clock"}, {$ref: "#/components/parameters/Hourgate-Source"}, {$ref: "#/components/parameters/traceparent"}, {$ref: "#/components/parameters/Prefer"}, {$ref: "#/components/parameters/Hourgate-Due"}, {$ref: "#/components/parameters/Hourgate-Lane"}, {$ref: "#/components/parameters/Hourgate-Order-Key"}, {$ref: "#/components/parameters/Hourgate-Webhook"}, {$ref: "#/components/parameters/Idempotency-Key"}]
       requestBody: {$ref: "#/components/requestBodies/Call"}
       responses: {"200": {$ref: "#/components/responses/Relayed"}, "202": {$ref: "#/components/responses/Accepted"}, default: {$ref: "#/components/responses/Error"}}
-  /v1beta/models/{model}:embedContent:
-    post:
-      tags: [calls]
-      operationId: postEmbedContent
-      summary: Call a model, in the dialect gemini
-      parameters: [{$ref: "#/components/parameters/modelInPath"}, {$ref: "#/components/parameters/Hourgate-Session"}, {$ref: "#/components/parameters/Hourgate-Tags"}, {$ref: "#/components/parameters/Hourgate-Deadline"}, {$ref: "#/components/parameters/Hourgate-Elapsed"}, {$ref: "#/components/parameters/Hourgate-Timezone"}, {$ref: "#/components/parameters/Hourgate-Event-Time"}, {$ref: "#/components/parameters/Hourgate-Clock"}, {$ref: "#/components/parameters/Hourgate-Source"}, {$ref: "#/components/parameters/traceparent"}, {$ref: "#/components/parameters/Prefer"}, {$ref: "#/components/parameters/Hourgate-Due"}, {$ref: "#/components/parameters/Hourgate-Lane"}, {$ref: "#/components/parameters/Hourgate-Order-Key"}, {$ref: "#/components/parameters/Hourgate-Webhook"}, {$ref: "#/components/parameters/Idempotency-Key"}]
-      requestBody: {$ref: "#/components/requestBodies/Call"}
-      responses: {"200": {$ref: "#/components/responses/Relayed"}, "202": {$ref: "#/components/responses/Accepted"}, default: {$ref: "#/components/responses/Error"}}
   /v1beta/models/{model}:batchEmbedContents:
     post:
       tags: [calls]
@@ -365,6 +357,14 @@ paths:
       parameters: [{$ref: "#/components/parameters/modelInPath"}]
       requestBody: {$ref: "#/components/requestBodies/Call"}
       responses: {"200": {$ref: "#/components/responses/Relayed"}, default: {$ref: "#/components/responses/Error"}}
+  /v1beta/models/{model}:embedContent:
+    post:
+      tags: [calls]
+      operationId: postEmbedContent
+      summary: Call a model, in the dialect gemini
+      parameters: [{$ref: "#/components/parameters/modelInPath"}, {$ref: "#/components/parameters/Hourgate-Session"}, {$ref: "#/components/parameters/Hourgate-Tags"}, {$ref: "#/components/parameters/Hourgate-Deadline"}, {$ref: "#/components/parameters/Hourgate-Elapsed"}, {$ref: "#/components/parameters/Hourgate-Timezone"}, {$ref: "#/components/parameters/Hourgate-Event-Time"}, {$ref: "#/components/parameters/Hourgate-Clock"}, {$ref: "#/components/parameters/Hourgate-Source"}, {$ref: "#/components/parameters/traceparent"}, {$ref: "#/components/parameters/Prefer"}, {$ref: "#/components/parameters/Hourgate-Due"}, {$ref: "#/components/parameters/Hourgate-Lane"}, {$ref: "#/components/parameters/Hourgate-Order-Key"}, {$ref: "#/components/parameters/Hourgate-Webhook"}, {$ref: "#/components/parameters/Idempotency-Key"}]
+      requestBody: {$ref: "#/components/requestBodies/Call"}
+      responses: {"200": {$ref: "#/components/responses/Relayed"}, "202": {$ref: "#/components/responses/Accepted"}, default: {$ref: "#/components/responses/Error"}}
   /api/v1/heatmap:
     get:
       tags: [admin]

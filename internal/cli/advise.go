@@ -62,15 +62,16 @@ func adviceText(r *advise.Result, all bool) string {
 }
 
 func adviceInFull(a *advise.Advice) string {
-	text := labelled("Why", a.Evidence...)
+	var text strings.Builder
+	text.WriteString(labelled("Why", a.Evidence...))
 	for _, s := range append([]advise.Saving{a.Saving}, a.Also...) {
-		text += labelled("Saves", s.Text) + faintly(labelled("", s.Assumptions...))
+		text.WriteString(labelled("Saves", s.Text) + faintly(labelled("", s.Assumptions...)))
 	}
-	text += labelled("How", a.How) + "\n"
+	text.WriteString(labelled("How", a.How) + "\n")
 	for line := range strings.Lines(a.Change) {
-		text += adviceIndent + printable(strings.TrimSuffix(line, "\n")) + "\n"
+		text.WriteString(adviceIndent + printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
-	return text
+	return text.String()
 }
 
 const adviceIndent = "          "

@@ -165,7 +165,7 @@ func (g *globals) describeScope(s *source.Scope) {
 		fmt.Fprintf(g.err, "Kept apart: %s.\n", story.List(apart, "and"))
 	}
 	if s.Sampled {
-		fmt.Fprintln(g.err, "The store holds too many records to read, so a weighted sample of each quarter-hour stands for them.")
+		fmt.Fprintln(g.err, "There are too many records to read, so a weighted sample of each quarter-hour stands for them.")
 	}
 }
 

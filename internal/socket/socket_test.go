@@ -40,7 +40,7 @@ func TestLean_CarriesEveryByteBothWays(t *testing.T) {
 	text := make([]byte, 3<<20)
 	_, _ = rand.Read(text)
 	go func() {
-		defer c.(interface{ CloseWrite() error }).CloseWrite()
+		defer func() { _ = c.(interface{ CloseWrite() error }).CloseWrite() }()
 		sizes := []int{0, 1, 200 << 10, 7, 0, 30 << 10, 1, 2, 3, 4, 300 << 10, 100 << 10}
 		for turn, rest := 0, text; len(rest) > 0; turn++ {
 			var pieces [][]byte

@@ -22,7 +22,10 @@ func FuzzSkim(f *testing.F) {
 		var index Index
 		if index.Parts(doc, func(Part) bool { return true }) != nil {
 			for _, value := range index.Skim(doc).Parts { // which must come to an end
-				for range Skim(value).Parts {
+				for _, inner := range Skim(value).Parts {
+					if len(inner) > len(value) {
+						t.Errorf("%q has the longer part %q", value, inner)
+					}
 				}
 			}
 			return
