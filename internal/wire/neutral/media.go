@@ -67,7 +67,9 @@ func (r *Request) Inline(m Media) Part {
 	if m.Type == "image/jpg" {
 		m.Type = "image/jpeg"
 	}
-	if strings.Contains(m.Data, "-") || strings.Contains(m.Data, "_") || len(m.Data)%4 != 0 {
+	const longestLine = 76 // of base64 that is wrapped
+	wrapped := strings.ContainsAny(m.Data[:min(len(m.Data), longestLine+1)], "\r\n")
+	if wrapped || strings.Contains(m.Data, "-") || strings.Contains(m.Data, "_") || len(m.Data)%4 != 0 {
 		m.Data = toStandard.Replace(strings.Join(strings.Fields(m.Data), ""))
 		m.Data += "==="[:(4-len(m.Data)%4)%4]
 	}
