@@ -8,7 +8,7 @@ type Headers struct {
 	Key string
 	// AlsoBearer, if set, reports whether a kind of provider is sent the key both ways, in a request with h.
 	AlsoBearer func(kind string, h http.Header) bool
-	// Needed are sent with each request that Hourgate writes.
+	// Needed are sent with a translated request, and with a probe.
 	Needed map[string]string
 	// Own start the names that mean nothing in another dialect, and that a translation drops.
 	Own []string
