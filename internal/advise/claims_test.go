@@ -45,6 +45,16 @@ func TestRun_SaysNoMoreThanTheCallsShow(t *testing.T) {
 			"", traffic(1, 1, 40, plain, func(d draft) { d.TotalMS.V = d.about(15_000, 0.3) }, sometimes(30, leavesAt(10_000))),
 			"up to 3", " to 8",
 		},
+		"a limit on silence that also cuts streams in their course": {
+			"", traffic(1, 1, 20, func(d draft) {
+				if hour := d.At.Hour(); hour < 3 {
+					d.fail(record.ClientGone, 30_000)
+				} else if hour == 3 {
+					d.fail(record.ClientGone, 40_000)
+					d.FirstTokenMS, d.MaxGapMS = record.Some(500.0), record.Some(30_000.0)
+				}
+			}), "up to 86 of 86", "", // of which 72 broke off alike
+		},
 		"a provider that cuts its own streams": {
 			"", traffic(1, 1, 20, live, sometimes(20, func(d draft) { d.fail(record.Truncated, 30_000) })), "has no calls that break off", "keepalive:",
 		},

@@ -32,19 +32,20 @@ func adviseHop(_ context.Context, w *workload) finding {
 	case cut.Keys == nil:
 		return stuck("has calls that %s cuts at %s: %s", cut.Hop, hops.Time(cut.LimitMS), cut.Remedy)
 	}
-	share := story.Percent(cut.Calls / float64(verdict.Calls))
 	a := &Advice{
 		Summary: fmt.Sprintf("Keep %s from cutting the %s calls of %s", cut.Hop, verdict.Form(), w.title()),
 		Evidence: []string{fmt.Sprintf("Its %s limit is %s, which %s of %s reach. At the p99, %s is %s.", cut.Kind, hops.Time(cut.LimitMS),
-			share, story.Plural(verdict.Calls, "call"), cut.Cause, hops.Time(cut.ReachedMS))},
+			story.Percent(cut.Calls/float64(verdict.Calls)), story.Plural(verdict.Calls, "call"), cut.Cause, hops.Time(cut.ReachedMS))},
 		Saving: Saving{
 			Measure: "calls that are cut", Unit: Calls, Before: cut.Calls, Low: 0.8 * cut.Calls, High: cut.Calls,
 			Assumptions: []string{"The hop is in these calls' path, with that limit.", "At least: one in five would have failed, or been left, all the same."},
 		},
 	}
 	if pile != nil && cut.Hop == unlisted {
+		alike := min(cut.Calls, weighOfForm(pile.calls, verdict.Stream))
+		a.Saving.Low = 0.8 * alike
 		a.Evidence[0] = fmt.Sprintf("%s of %s broke off after %s, to within 2%%. That is a proxy's timeout, or the client's own.",
-			share, story.Plural(verdict.Calls, "call"), pile.after())
+			story.Percent(alike/float64(verdict.Calls)), story.Plural(verdict.Calls, "call"), pile.after())
 		// A limit on silence lets other calls last longer, and none be silent for longer.
 		outlast := slices.ContainsFunc(w.calls, func(c *call) bool { return answered(c) && c.TotalMS.V > (1+within)*cut.LimitMS })
 		if !outlast || reached > 1.25*cut.Calls {
@@ -70,7 +71,7 @@ func (w *workload) worstCut(path []config.Hop, p *pile) (verdict hops.Verdict, c
 		for _, c := range v.Cuts {
 			all := c.Calls
 			if p != nil && c.Hop == unlisted {
-				c.Calls = min(all, weigh(only(p.calls, func(c *call) bool { return c.Stream == v.Stream })))
+				c.Calls = min(all, weighOfForm(slices.Concat(p.calls, p.later), v.Stream))
 			}
 			if c.Calls > cut.Calls && v.Calls >= fewestCalls {
 				verdict, cut, reached = v, c, all
@@ -80,9 +81,14 @@ func (w *workload) worstCut(path []config.Hop, p *pile) (verdict hops.Verdict, c
 	return verdict, cut, reached
 }
 
+func weighOfForm(calls []*call, stream bool) float64 {
+	return weigh(only(calls, func(c *call) bool { return c.Stream == stream }))
+}
+
 // A pile is calls that broke off after the very same time, and the hop that would do that.
 type pile struct {
 	calls []*call
+	later []*call // which a limit on silence may have cut too, if theirs began late
 	hop   config.Hop
 }
 
@@ -119,6 +125,7 @@ func (w *workload) brokenAlike() *pile {
 	limit.V = min(limit.V, record.FromMillis(ms))
 	if silent := only(p.calls, func(c *call) bool { return !c.FirstTokenMS.Valid }); weigh(silent) >= weigh(p.calls)/2 {
 		p.hop.Idle = limit
+		p.later = only(broken, func(c *call) bool { return c.Stream && c.TotalMS.V > (1+within)*ms })
 	} else {
 		p.hop.Total = limit
 	}
