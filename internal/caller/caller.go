@@ -4,6 +4,7 @@ package caller
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/hourgate/hourgate/internal/engine"
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/route"
-	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 	"github.com/hourgate/hourgate/internal/wire/neutral"
 )
 
@@ -48,12 +49,10 @@ func (c *Caller) Do(ctx context.Context, req *engine.Request) *Reply {
 	if req.Arrived.IsZero() {
 		req.Arrived = time.Now()
 	}
-	if req.Header == nil {
-		req.Header = http.Header{}
-	}
-	if req.Dialect == record.Messages && req.Header["Anthropic-Version"] == nil {
-		req.Header.Set("Anthropic-Version", wire.AnthropicVersion)
-	}
+	header := http.Header{}
+	dialects.API(req.Dialect).Headers.SetNeeded(header)
+	maps.Copy(header, req.Header)
+	req.Header = header
 	reply, out := new(Reply), &engine.Buffer{Discard: req.Stream}
 	req.Source, req.StreamUpstream, req.Annotate = c.source, true, func(r *record.Record) { reply.Record = r }
 	said := new(remarks)

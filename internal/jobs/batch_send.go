@@ -21,14 +21,16 @@ import (
 func (r *Runner) api(b *store.JobBatch) batch.API {
 	p := r.Engine.Provider(targetOf(b.Target).Provider)
 	switch window, background := catalog.BackgroundWindow(b.Tier); {
-	case p == nil || p.URLs[b.Dialect] == nil, background && b.Dialect != record.Responses, b.Dialect == record.Gemini:
+	case p == nil || p.URLs[b.Dialect] == nil, background && b.Dialect != record.Responses:
 		return nil
 	case background:
 		return batch.Background(p, window)
 	case b.Dialect == record.Messages:
 		return batch.Anthropic(p)
+	case b.Dialect == record.Chat, b.Dialect == record.Responses:
+		return batch.OpenAI(p)
 	}
-	return batch.OpenAI(p)
+	return nil
 }
 
 // gatherTime is how long a batch's first job waits for company. It doubles with each batch that the

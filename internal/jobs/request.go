@@ -13,7 +13,7 @@ import (
 	"github.com/hourgate/hourgate/internal/record"
 	"github.com/hourgate/hourgate/internal/store"
 	"github.com/hourgate/hourgate/internal/timenote"
-	"github.com/hourgate/hourgate/internal/wire"
+	"github.com/hourgate/hourgate/internal/wire/dialects"
 )
 
 var errDamaged = errors.New("the job's stored request is damaged")
@@ -29,9 +29,8 @@ func request(j *store.Job, at time.Time) (*engine.Request, error) {
 	if req.Parse(j.Request) != nil || json.Unmarshal([]byte(j.Labels), &l) != nil {
 		return nil, errDamaged
 	}
-	if req.Session, req.Tags = l.Session, l.Tags; req.Dialect == record.Messages {
-		s.Version = cmp.Or(s.Version, wire.AnthropicVersion)
-	}
+	req.Session, req.Tags = l.Session, l.Tags
+	dialects.API(req.Dialect).Headers.SetNeeded(req.Header)
 	for name, value := range map[string]string{"Anthropic-Version": s.Version, "Anthropic-Beta": s.Betas, "Openai-Beta": s.Preview, "Traceparent": l.Traceparent} {
 		if value != "" {
 			req.Header.Set(name, value)
