@@ -192,9 +192,12 @@ func (w *workload) backedByAny(calls []*call, tried []*rival) *Advice {
 		return nil
 	}
 	a := &Advice{Summary: fmt.Sprintf("Give %s a backup for its bad hours", w.title()), Evidence: w.badHours(calls), Saving: savings[0], Also: savings[1:]}
-	if len(tried) == 0 {
+	switch {
+	case len(tried) == 0 && w.sampled:
+		a.Evidence = append(a.Evidence, "No other target got like calls at the same times in the sample, so the gain cannot be replayed. A shorter range may show one.")
+	case len(tried) == 0:
 		a.Evidence = append(a.Evidence, "No other target got like calls at the same times, so the gain cannot be replayed.")
-	} else {
+	default:
 		a.Evidence = append(a.Evidence, fmt.Sprintf("In a replay, %s did not clearly help.", nameOf(tried[0].target)))
 	}
 	a.How = "Choose the same model at another provider or region."

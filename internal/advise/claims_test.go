@@ -103,27 +103,50 @@ func TestRun_ABusyModelDoesNotCrowdOutTheOneAskedAbout(t *testing.T) {
 	}
 }
 
-func TestRun_SamplesAStoreApartForTheCallsAskedAbout(t *testing.T) {
+// stored puts records in a store, and returns a way to advise on a sample of it.
+func stored(t *testing.T, records []*record.Record) func(f store.Filter, budget int) *Result {
 	db, err := store.Open(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
-	quiet := traffic(1, 1, 6, at("bolt", "small"))
-	records := slices.Concat(quiet, traffic(2, 1, 100))
+	t.Cleanup(func() { db.Close() })
 	for _, r := range records {
 		r.Attempts = []record.Attempt{{Kind: record.First, Result: r.Result}}
 	}
 	if err := db.Append(t.Context(), records); err != nil {
 		t.Fatal(err)
 	}
-	f := store.Filter{Model: "small"}
-	calls, err := source.FromStore(t.Context(), db, f, 200)
-	if err != nil {
-		t.Fatal(err)
+	return func(f store.Filter, budget int) *Result {
+		calls, err := source.FromStore(t.Context(), db, f, budget)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, err := Run(t.Context(), calls, Options{Config: parse(t, ""), Zone: time.UTC, Asked: f})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
 	}
-	r, err := Run(t.Context(), calls, Options{Config: parse(t, ""), Zone: time.UTC, Asked: f})
-	if want := fmt.Sprintf("These %d calls support no change.", len(quiet)); err != nil || r.Headline != want {
-		t.Errorf("got %q and %v, want %q", r.Headline, err, want)
+}
+
+func TestRun_SamplesAStoreApartForTheCallsAskedAbout(t *testing.T) {
+	quiet := traffic(1, 1, 6, at("bolt", "small"))
+	r := stored(t, slices.Concat(quiet, traffic(2, 1, 100)))(store.Filter{Model: "small"}, 200)
+	if want := fmt.Sprintf("These %d calls support no change.", len(quiet)); r.Headline != want {
+		t.Errorf("got %q, want %q", r.Headline, want)
 	}
+}
+
+func TestRun_AFilterLeavesAsMuchEvidenceOfABackup(t *testing.T) {
+	seldomAlike := func(d draft) {
+		if d.IntN(12) > 0 {
+			d.tokens(100_000, 200)
+		}
+	}
+	records := slices.Concat(traffic(1, 7, 12, peaksAt(15)), traffic(2, 7, 16, at("bolt", "large"), peaksAt(3), seldomAlike))
+	advise, f := stored(t, records), store.Filter{Provider: "acme"}
+	const twoOfEach = 7 * 96 * 2 * 2 // in a quarter-hour
+	contains(t, said(advise(store.Filter{}, twoOfEach)), "In a replay")
+	contains(t, said(advise(f, twoOfEach)), "In a replay")
+	contains(t, said(advise(f, twoOfEach/2)), "No other target got like calls at the same times in the sample")
 }

@@ -25,6 +25,7 @@ type history struct {
 	clock       *week.Clock
 	from, until time.Time // of the calls that were asked about
 	sums        sums      // of those
+	sampled     bool
 
 	traffic   []*call            // users' calls, asked about or not, oldest first
 	workloads []*workload        // the busiest first
@@ -66,7 +67,7 @@ func withEvidence(calls source.Set, asked store.Filter) (first source.Set, other
 		return all, nil
 	}
 	if traffic := all; all.Filter != calls.Filter {
-		traffic.Filter.Traffic, traffic.Budget = asked.Source == "", calls.Budget/2
+		traffic.Filter.Traffic = asked.Source == ""
 		others = append(others, traffic)
 	}
 	if asked.Source == "" {
@@ -98,7 +99,7 @@ func recall(ctx context.Context, asked *source.Set, o Options) (*history, error)
 	}
 	asked.Scope.Sampled = asked.Scope.Sampled || subjects.share < 1 || evidence.share < 1
 	h := &history{
-		Options: o, clock: week.NewClock(o.Zone), listed: listedIn(o.Config),
+		Options: o, clock: week.NewClock(o.Zone), listed: listedIn(o.Config), sampled: asked.Scope.Sampled,
 		served: map[series][]*call{}, prices: map[config.Target]*catalog.Price{},
 	}
 	h.sort(sample(subjects, evidence))
