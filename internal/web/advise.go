@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,11 @@ func ticked(sentence string) (phrases []phrase) {
 	}
 	return phrases
 }
+
+var spacedUnit = regexp.MustCompile(`(\d) (ms|s|min|h)\b`)
+
+// unbroken keeps each time on one line with its unit.
+func unbroken(text string) string { return spacedUnit.ReplaceAllString(text, "$1\u00a0$2") }
 
 func unticked(sentence string) string { return strings.ReplaceAll(sentence, "`", "") }
 

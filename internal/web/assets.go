@@ -60,6 +60,7 @@ func parsePages() map[string]*template.Template {
 		"place":    func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
 		"plural":   story.Plural[int64],
 		"ticked":   ticked,
+		"unbroken": unbroken,
 	}).ParseFS(files, "templates/*.html"))
 	pages := map[string]*template.Template{}
 	for _, file := range must(fs.Glob(files, "templates/pages/*.html")) {
