@@ -113,10 +113,10 @@ func (p *patch) each(name string, change func(*patch)) (left int) {
 		return -1
 	}
 	var edited []byte // nil until an item is changed
-	var item patch
+	item := patch{texts: p.texts}
 	s, end := p.texts.Skim(list), 0
 	for range s.Names {
-		item = patch{raw: slices.Clip(s.Skip()), texts: p.texts, members: item.members[:0]}
+		item.read(&s, list)
 		if change(&item); edited == nil && (item.changed || item.removed) {
 			edited = joinItems(p.texts.Skim(list[:end]), len(list))
 		}
@@ -133,6 +133,20 @@ func (p *patch) each(name string, change func(*patch)) (left int) {
 		p.set(name, append(edited, ']'))
 	}
 	return left
+}
+
+// read makes p the next item of the list that s skims. It notes the members on the way, which spares find a second pass.
+func (p *patch) read(s *jsonscan.Skimmer, list []byte) {
+	p.members, p.changed, p.removed = p.members[:0], false, false
+	start := s.Pos()
+	if s.Next() == '{' {
+		for name := range s.Names {
+			p.members = append(p.members, member{name, s.Skip()})
+		}
+	} else {
+		s.Skip()
+	}
+	p.raw = slices.Clip(list[start:s.Pos()])
 }
 
 // joinItems starts a list with the items that s skims.

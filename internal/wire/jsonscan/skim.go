@@ -3,6 +3,8 @@ package jsonscan
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -65,13 +67,36 @@ func (s *Skimmer) Names(yield func(name string) bool) {
 	for c := s.Next(); c != '}' && c != ']' && c != 0; c = s.Next() {
 		name := ""
 		if opener == '{' {
-			name = Unquote(s.Skip())
+			name = s.name()
 		}
 		if !yield(name) {
 			return
 		}
 	}
 	s.pos = min(s.pos+1, len(s.data))
+}
+
+// name steps over a member's name, and returns it.
+func (s *Skimmer) name() string {
+	if n := shortText(s.data[s.pos:]); n > 0 {
+		s.pos += n
+		return unsafe.String(&s.data[s.pos-n+1], n-2)
+	}
+	return Unquote(s.Skip())
+}
+
+// shortText returns the length of the string that starts data, if it is short and has no escape, and else 0.
+// Most strings are names, for which a search would take longer to start than this takes to end.
+func shortText(data []byte) int {
+	for i := 1; i < 25 && i+8 <= len(data) && data[0] == '"'; i += 8 {
+		if m := special(binary.LittleEndian.Uint64(data[i:])); m != 0 {
+			if i += bits.TrailingZeros64(m) / 8; data[i] == '"' {
+				return i + 1
+			}
+			break
+		}
+	}
+	return 0
 }
 
 // Next moves to the next name, value or closing bracket, and returns its first byte, or 0 at the end.
@@ -110,6 +135,10 @@ func endsWord(c byte) bool { return c <= ' ' || c == ',' || c == ']' || c == '}'
 func (s *Skimmer) skipText() {
 	if len(s.long) > 0 && s.long[0].start == s.base+s.pos {
 		s.pos, s.long = min(s.long[0].end-s.base, len(s.data)), s.long[1:]
+		return
+	}
+	if n := shortText(s.data[s.pos:]); n > 0 {
+		s.pos += n
 		return
 	}
 	for end := s.pos + 1; ; end++ {

@@ -47,38 +47,24 @@ const (
 	stateMask = 63
 )
 
-// kinds has one byte of each kind that the machine tells apart.
-const kinds = "\x00\"\\nub0 "
+// The machine takes two bytes at a step. A word of moves holds where a pair leads from each state.
+var moves [1 << 16]uint64
 
-// The machine takes four bytes at a step. pairKinds maps two bytes to their two
-// kinds, and moves holds where four kinds lead from each state.
-var pairKinds, moves = tables()
-
-func tables() (pairKinds *[1 << 16]uint8, moves *[1 << 12]uint64) {
-	var kindOf [256]uint8
-	for c := range kindOf {
-		for moveAll(kinds[kindOf[c]]) != moveAll(byte(c)) {
-			kindOf[c]++
-		}
+func init() {
+	var single [256]uint64
+	for c := range single {
+		single[c] = fromEach(func(from uint64) uint64 { return move(from, byte(c)) })
 	}
-	pairKinds, moves = new([1 << 16]uint8), new([1 << 12]uint64)
-	for pair := range pairKinds {
-		pairKinds[pair] = kindOf[pair&0xff] | kindOf[pair>>8]<<3
+	for pair := range moves {
+		first, second := single[pair&0xff], single[pair>>8]
+		moves[pair] = fromEach(func(from uint64) uint64 { return second >> (first >> from & stateMask) & stateMask })
 	}
-	for four := range moves {
-		moves[four] = moveAll(kinds[four&7], kinds[four>>3&7], kinds[four>>6&7], kinds[four>>9])
-	}
-	return pairKinds, moves
 }
 
-// moveAll returns where text leads from each state.
-func moveAll(text ...byte) (word uint64) {
+// fromEach returns a word of where each state leads.
+func fromEach(next func(from uint64) uint64) (word uint64) {
 	for from := uint64(inText); from <= invalid; from += 6 {
-		to := from
-		for _, c := range text {
-			to = move(to, c)
-		}
-		word |= to << from
+		word |= next(from) << from
 	}
 	return word
 }
@@ -114,10 +100,9 @@ func move(from uint64, c byte) uint64 {
 // finishText returns the length of the rest of a string, with its closing
 // quote, or else the place where it goes wrong.
 func finishText(data []byte) (n int, ok bool) {
-	pairKinds, moves := pairKinds, moves // spares the loop a load
 	step := func(state uint64, b []byte) uint64 {
-		low, high := pairKinds[binary.LittleEndian.Uint16(b)], pairKinds[binary.LittleEndian.Uint16(b[2:])]
-		return moves[(uint(low)|uint(high)<<6)&0xfff] >> (state & stateMask)
+		state = moves[binary.LittleEndian.Uint16(b)] >> (state & stateMask)
+		return moves[binary.LittleEndian.Uint16(b[2:])] >> (state & stateMask)
 	}
 	state := uint64(inText)
 	for ; n+16 <= len(data); n += 16 {
