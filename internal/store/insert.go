@@ -18,9 +18,11 @@ const maxRecordBytes = 1 << 20
 const (
 	groupSize = 32
 
-	numLabels   = 8
-	numColumns  = 5 + numLabels
-	insertStart = `INSERT INTO records (id, at, imported, simulated, record,
+	numLabels  = 8
+	numColumns = 5 + numLabels
+
+	// A failure ends the transaction anyway. OR FAIL spares SQLite a journal with which to undo the statement alone.
+	insertStart = `INSERT OR FAIL INTO records (id, at, imported, simulated, record,
 		source, operation, route, provider, model, region, cache, outcome) VALUES `
 	insertValues = `(?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?, ?, ?)`
 	insertEnd    = ` ON CONFLICT DO NOTHING`

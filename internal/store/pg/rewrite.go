@@ -12,7 +12,7 @@ import (
 
 var (
 	hint      = regexp.MustCompile(`INDEXED BY \w+`)
-	spellings = strings.NewReplacer(`rowid`, `ctid`, `instr(`, `strpos(`, `x''`, `''::bytea`)
+	spellings = strings.NewReplacer(`rowid`, `ctid`, `instr(`, `strpos(`, `x''`, `''::bytea`, `INSERT OR FAIL`, `INSERT`)
 	parameter = regexp.MustCompile(`'[^']*'|CAST\(\? AS TEXT\)|\?\d*`)
 )
 
