@@ -43,14 +43,14 @@ func pasted(t *testing.T, routes string, advice []Advice) string {
 	var said []string
 	cfg := parse(t, string(text))
 	for _, name := range slices.Sorted(maps.Keys(cfg.Routes)) {
-		line := name + ":"
+		line := []string{name + ":"}
 		for i, target := range cfg.Routes[name].All() {
 			if i == len(cfg.Routes[name].Targets) {
-				line += " then"
+				line = append(line, "then")
 			}
-			line += " " + target.String()
+			line = append(line, target.String())
 		}
-		said = append(said, line)
+		said = append(said, strings.Join(line, " "))
 	}
 	return strings.Join(said, "; ")
 }
