@@ -134,6 +134,25 @@ func TestRun_FindsWhatWasPlanted(t *testing.T) {
 	}
 }
 
+func TestRun_CountsThatJobsPayForTheCallsThatFailed(t *testing.T) {
+	savingIfOneFailsIn := func(n int) *Saving {
+		calls := traffic(1, 4, 5, at("openai", "m"), plain, during(2, 1), sometimes(n, func(d draft) { d.fail(record.RateLimited, 100) }))
+		for _, a := range adviseOn(t, "", store.Filter{}, calls).Advice {
+			if a.Kind == Defer {
+				return &a.Saving
+			}
+		}
+		return nil
+	}
+	const truth = 1 - 0.5/0.8
+	if s := savingIfOneFailsIn(5); s == nil || s.Low > truth*s.Before || s.High < truth*s.Before {
+		t.Errorf("the truth is %.1f%%, and it says %+v", 100*truth, s)
+	}
+	if s := savingIfOneFailsIn(2); s != nil {
+		t.Errorf("twice the answers at half the price save nothing, and it says %s", s.Text)
+	}
+}
+
 func TestRun_ClaimsNothingWhereThereIsNothingToGain(t *testing.T) {
 	rareFailure := sometimes(300, func(d draft) { d.fail(record.Overloaded, 100) })
 	for name, c := range map[string]struct {

@@ -86,6 +86,14 @@ func adviseDeferring(_ context.Context, w *workload) finding {
 		return stuck("has %s that look as if they could wait, but no batch price, cheaper hour or faster hour is known for %s",
 			counted(paid.calls, "call"), nameOf(target))
 	}
+	if lost := w.failedBeside(calls); lost > 0 && a.Saving.Unit == USD {
+		s := &a.Saving
+		if s.Low -= (s.Before - s.Low) * lost / paid.calls; s.Low <= 0 {
+			return stuck("has %s that look as if they could wait, but jobs would also pay for answers to the %s that failed",
+				counted(paid.calls, "call"), counted(lost, "call"))
+		}
+		s.Assumptions = append(s.Assumptions, fmt.Sprintf("At least: as jobs are tried again, %s that failed would be paid for too.", counted(lost, "call")))
+	}
 	a.Summary += ", if they can wait"
 	a.setHeaders("Send these headers with them, and fetch each answer from the Location of its 202. For a file of requests, use `hourgate jobs submit`.",
 		"Prefer: respond-async", "Hourgate-Due: "+due)
@@ -109,6 +117,19 @@ func (w *workload) unattended() (calls []*call, evidence []string) {
 		}
 	}
 	return calls, evidence
+}
+
+// failedBeside counts the plain calls that failed in the same hours as calls, and with the same keys.
+func (w *workload) failedBeside(calls []*call) float64 {
+	type stint struct {
+		key, offline string
+		hour         week.Hour
+	}
+	stints := map[stint]bool{}
+	for _, c := range calls {
+		stints[stint{c.Key, c.offline, c.hour}] = true
+	}
+	return weigh(only(w.calls, func(c *call) bool { return failed(c) && !c.Stream && stints[stint{c.Key, c.offline, c.hour}] }))
 }
 
 // notStreamed allows for a log that has only totals.
