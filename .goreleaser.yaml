@@ -22,7 +22,7 @@ archives:
     format_overrides: [{goos: windows, formats: [zip]}]
     wrap_in_directory: true
     # Not all of deploy/, where a .env may hold secrets.
-    files: [LICENSE, README.md, docs, "deploy/*.{json,yaml}", "deploy/{completions,grafana,kubernetes,nginx,prometheus,systemd}/*"]
+    files: [LICENSE, "README*.md", docs, "deploy/*.{json,yaml}", "deploy/{completions,grafana,kubernetes,nginx,prometheus,systemd}/*"]
 
 checksum:
   name_template: checksums.txt
@@ -48,6 +48,7 @@ nfpms:
       - {src: deploy/completions/_hourgate, dst: /usr/share/zsh/vendor-completions/_hourgate}
       - {src: deploy/deb/copyright, dst: /usr/share/doc/hourgate/copyright}
       - {src: README.md, dst: /usr/share/doc/hourgate/README.md}
+      - {src: README.zh-CN.md, dst: /usr/share/doc/hourgate/README.zh-CN.md}
       - {src: docs, dst: /usr/share/doc/hourgate/docs}
       - {src: deploy/hourgate.schema.json, dst: /usr/share/doc/hourgate/deploy/}
       - {src: deploy/openapi.yaml, dst: /usr/share/doc/hourgate/deploy/}
