@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/record"
+	"github.com/hourgate/hourgate/internal/upstream/direct"
 	"github.com/hourgate/hourgate/internal/wire"
 	"github.com/hourgate/hourgate/internal/wire/jsonscan"
 	"github.com/hourgate/hourgate/internal/wire/sse"
@@ -27,6 +28,7 @@ func (a *attempt) relayStream(body io.Reader) error {
 	}
 	events := newScanner(body)
 	defer events.Close()
+	events.Expect(direct.Arrived(a.response))
 	a.Header["X-Accel-Buffering"] = unbuffered // or nginx holds events back
 	a.assemble()
 	if a.translation != nil {

@@ -37,6 +37,14 @@ func (b *body) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Arrived returns how much of a reply's body is known to have come, and has not been read.
+func Arrived(resp *http.Response) int {
+	if b, ok := resp.Body.(*body); ok && b.err == nil {
+		return b.conn.in.Buffered()
+	}
+	return 0
+}
+
 // Close drops the connection of an unfinished reply, which cancels the call.
 func (b *body) Close() error {
 	if b.err == nil {

@@ -258,3 +258,15 @@ func TestPool_BoundsIdleConnectionsInNumberAndAge(t *testing.T) {
 		}
 	})
 }
+
+func TestArrived_CountsTheBodyThatCameWithTheHead(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat("a", 1000)) })
+	resp, err := newRig(t).open(t.Context(), s.URL, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := Arrived(resp)
+	if resp.Body.Close(); before != 1000 || Arrived(resp) != 0 {
+		t.Errorf("got %d, and %d once closed; want 1000 and 0", before, Arrived(resp))
+	}
+}

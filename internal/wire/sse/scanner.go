@@ -65,6 +65,7 @@ type Scanner struct {
 	framer     framer
 	buf        []byte
 	start, end int // buf[start:end] is not yet part of an event
+	behind     bool
 	atEOF      bool
 }
 
@@ -78,6 +79,10 @@ func NewArrayScanner(r io.Reader) *Scanner { return newScanner(r, new(arrayFrame
 func newScanner(r io.Reader, f framer) *Scanner {
 	return &Scanner{r: r, framer: f, buf: newBuffer(smallSize)}
 }
+
+// Expect says that n bytes are waiting. If they would fill most of a small buffer, the
+// stream is ahead of its reader, and the next read has a large one.
+func (s *Scanner) Expect(n int) { s.behind = n > smallSize/2 }
 
 // Fill reads once, and invalidates earlier events. Even with an error, that
 // read may have completed some.
@@ -96,13 +101,14 @@ func (s *Scanner) Fill() error {
 	}
 	n, err := s.r.Read(s.buf[len(pending):])
 	s.start, s.end = 0, len(pending)+n
+	s.behind = s.end >= smallSize
 	return err
 }
 
 // nextSize returns the size of the buffer for the next read.
 func (s *Scanner) nextSize() int {
 	switch pending := s.end - s.start; {
-	case s.end < smallSize:
+	case !s.behind:
 		return smallSize
 	case pending < largeSize:
 		return largeSize

@@ -76,6 +76,30 @@ func TestScanner_LargeEvents(t *testing.T) {
 	}
 }
 
+func TestScanner_ReadsMuchOnlyWhileMuchIsWaiting(t *testing.T) {
+	const event, events = "data: token\n\n", 1000
+	for waiting, want := range map[int]int{0: smallSize / len(event), 300: smallSize / len(event), 4000: events} {
+		s := NewScanner(io.MultiReader(strings.NewReader(strings.Repeat(event, events)), iotest.OneByteReader(strings.NewReader(event))))
+		s.Expect(waiting)
+		_ = s.Fill()
+		got := 0
+		for _, ok := s.Next(); ok; _, ok = s.Next() {
+			got++
+		}
+		if got != want {
+			t.Errorf("with %d bytes waiting, the first read has %d events, want %d", waiting, got, want)
+		}
+		for s.Fill() == nil {
+			for _, ok := s.Next(); ok; {
+				_, ok = s.Next()
+			}
+		}
+		if len(s.buf) != smallSize {
+			t.Errorf("after a trickle it still holds %d bytes", len(s.buf))
+		}
+	}
+}
+
 func TestArrayScanner(t *testing.T) {
 	const text = "[{\"a\": \"}\\\"{\\\\\", \"b\": [{}]}\n,\r\n{}\n]"
 	for _, r := range splits(text) {
