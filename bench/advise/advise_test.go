@@ -35,7 +35,7 @@ func (s scene) try(t *testing.T, seed uint64) {
 	}
 	a := &said.Advice[i]
 	after, again := s.play(t, seed, a)
-	for _, saving := range append([]advise.Saving{a.Saving}, a.Also...) {
+	for _, saving := range a.Savings() {
 		saved := s.measure(saving, a, before) - s.measure(saving, a, after)
 		if saving.Measure == "mean first token" {
 			var concerned float64

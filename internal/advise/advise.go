@@ -164,7 +164,7 @@ func (r *Result) consult(ctx context.Context, a adviser, workloads []*workload) 
 // complete words the savings of a, ranks it by their middles, and reports whether it saves anything.
 func (w *workload) complete(a *Advice) bool {
 	var savings []Saving
-	for _, s := range append([]Saving{a.Saving}, a.Also...) {
+	for _, s := range a.Savings() {
 		if s.settle(); s.High > 0 {
 			savings, a.Impact = append(savings, s), a.Impact+w.history.sums.impact(&s)
 		}

@@ -55,7 +55,7 @@ func adviseBackup(_ context.Context, w *workload) finding {
 }
 
 func (w *workload) leastImpact(a *Advice) (sum float64) {
-	for _, s := range append([]Saving{a.Saving}, a.Also...) {
+	for _, s := range a.Savings() {
 		s.High = s.Low
 		sum += w.sums.impact(&s)
 	}

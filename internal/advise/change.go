@@ -28,7 +28,7 @@ func (w *workload) setKeys(a *Advice, keys ...string) {
 	}
 	name := w.name
 	if !w.routed {
-		name, _ = commonest(w.calls, func(c *call) string { return cmp.Or(c.RequestedModel, c.Model, someModel) })
+		name = commonest(w.calls, func(c *call) string { return cmp.Or(c.RequestedModel, c.Model, someModel) })
 	}
 	if !strings.HasPrefix(keys[0], "targets:") {
 		keys = append([]string{w.targetsKey(w.target)}, keys...)

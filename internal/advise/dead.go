@@ -53,8 +53,8 @@ func adviseReplacement(_ context.Context, w *workload) finding {
 		return nothing("still answers")
 	}
 	lost := only(w.down, reachedInVain)
-	target, _ := commonest(lost, (*call).target)
-	cause, _ := commonest(lost, causeOf)
+	target := commonest(lost, (*call).target)
+	cause := commonest(lost, causeOf)
 	failures := fmt.Sprintf("%s of its last %s, most often with %v", story.Percent(weigh(lost)/weigh(w.down)), counted(weigh(w.down), "call"), cause)
 	gone := slices.DeleteFunc(w.route.All(), func(t config.Target) bool { return t.Model != w.known(target).Model })
 	switch {

@@ -58,7 +58,7 @@ func adviseDeferring(_ context.Context, w *workload) finding {
 		return nothing("has no plain calls that come in bursts, or are named as offline work")
 	}
 	a := &Advice{Evidence: evidence}
-	target, _ := commonest(calls, (*call).target)
+	target := commonest(calls, (*call).target)
 	price, paid := w.price(target), sums{}
 	for _, c := range calls {
 		paid.add(c)
@@ -161,7 +161,7 @@ func (w *workload) bursts(calls []*call) (in []*call, evidence string) {
 	if recurs < fewestDays {
 		return nil, ""
 	}
-	hour, _ := commonest(in, func(c *call) int { return c.hour.Slot().Hour() })
+	hour := commonest(in, func(c *call) int { return c.hour.Slot().Hour() })
 	whose := ""
 	if key := in[0].Key; key != "" {
 		whose = " of the key " + key

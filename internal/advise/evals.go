@@ -23,7 +23,7 @@ func adviseEvals(ctx context.Context, w *workload) finding {
 	if tested >= min(fewestResults, weigh(evals)*weigh(peak)/w.sums.calls/3) {
 		return nothing("has evals at its peak")
 	}
-	stratum, _ := commonest(evals, func(c *call) string { return production.StratumAt(c.At) })
+	stratum := commonest(evals, func(c *call) string { return production.StratumAt(c.At) })
 	a := &Advice{
 		Summary: fmt.Sprintf("Run the evals of %s at its peak too", w.title()),
 		Evidence: []string{fmt.Sprintf("The peak (%s, %s) has %s of its calls, but %s of the %s of its evals.", production.Strata[0].When, w.Zone,

@@ -63,11 +63,7 @@ func adviseHop(_ context.Context, w *workload) finding {
 // worstCut returns the limit that cuts most calls, and how many reach it. One that is unlisted cuts only those that broke off.
 func (w *workload) worstCut(path []config.Hop, p *pile) (verdict hops.Verdict, cut hops.Cut, reached float64) {
 	for _, calls := range groups(w.calls, func(c *call) bool { return c.Stream }) {
-		v := hops.Judge(path, w.route, calls[0].Stream, func(visit func(*record.Record, float64)) {
-			for _, c := range calls {
-				visit(&c.Record, c.weight)
-			}
-		})
+		v := hops.Judge(path, w.route, calls[0].Stream, eachOf(calls))
 		for _, c := range v.Cuts {
 			all := c.Calls
 			if p != nil && c.Hop == unlisted {

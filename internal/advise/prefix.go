@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hourgate/hourgate/internal/catalog"
-	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/cache"
 	"github.com/hourgate/hourgate/internal/insight/story"
 	"github.com/hourgate/hourgate/internal/record"
@@ -164,7 +163,7 @@ func adviseStablePrefix(ctx context.Context, w *workload) finding {
 	if len(calls) < fewestCalls {
 		return nothing("has too few long prompts with a prefix_hash")
 	}
-	found, err := cache.Run(ctx, setOf(calls), cache.Options{Zone: w.Zone, Price: func(t config.Target) *catalog.Price { return w.price(t) }})
+	found, err := cache.Run(ctx, setOf(calls), cache.Options{Zone: w.Zone, Price: w.price})
 	if err != nil || len(found.Changing) == 0 { // only the context can end it
 		return nothing("keeps its prefixes")
 	}

@@ -59,6 +59,9 @@ type Advice struct {
 	Simulated bool    `json:"simulated"`
 }
 
+// Savings returns all of a's, the main one first.
+func (a *Advice) Savings() []Saving { return append([]Saving{a.Saving}, a.Also...) }
+
 // A Place is where a change goes.
 type Place string
 

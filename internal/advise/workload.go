@@ -10,6 +10,7 @@ import (
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/source"
+	"github.com/hourgate/hourgate/internal/profile"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -34,7 +35,7 @@ func (w *workload) settle() {
 	if w.routed {
 		w.route = w.Config.Routes[w.name]
 	}
-	w.target, _ = commonest(w.calls, (*call).target)
+	w.target = commonest(w.calls, (*call).target)
 	w.down, w.metric = lastFailures(w.calls), record.Total
 	for _, m := range []record.Metric{record.FirstAnswer, record.FirstToken} {
 		if total(samples(w.calls, m)) >= 0.8*weigh(only(w.calls, answered)) {
@@ -130,20 +131,23 @@ func (h *history) price(t config.Target) *catalog.Price {
 	return price
 }
 
-// setOf hands some calls to another analysis.
-func setOf(calls []*call) *source.Set {
-	return source.Weighted(func(visit source.Visitor) {
+// setOf and eachOf hand some calls to another analysis.
+func setOf(calls []*call) *source.Set { return source.Weighted(eachOf(calls)) }
+
+func eachOf(calls []*call) func(source.Visitor) {
+	return func(visit source.Visitor) {
 		for _, c := range calls {
 			visit(&c.Record, c.weight)
 		}
-	})
+	}
 }
 
 func answered(c *call) bool { return c.Outcome == record.OK }
 
 // failed reports whether the provider was at fault.
 func failed(c *call) bool {
-	return slices.Contains([]record.Outcome{record.RateLimited, record.Overloaded, record.UpstreamError, record.Truncated, record.Timeout}, c.Outcome)
+	_, atFault := profile.Judge(c.Outcome)
+	return atFault
 }
 
 func only(calls []*call, keep func(*call) bool) (kept []*call) {
@@ -176,8 +180,7 @@ func groups[K comparable](calls []*call, key func(*call) K) (all [][]*call) {
 	return all
 }
 
-// commonest returns the key of the heaviest group, and its share. There must be a call.
-func commonest[K comparable](calls []*call, key func(*call) K) (K, float64) {
-	most := groups(calls, key)[0]
-	return key(most[0]), weigh(most) / weigh(calls)
+// commonest returns the key of the heaviest group. There must be a call.
+func commonest[K comparable](calls []*call, key func(*call) K) K {
+	return key(groups(calls, key)[0][0])
 }

@@ -52,11 +52,11 @@ func adviceText(r *advise.Result, all bool) string {
 			silent = append(silent, strings.ToLower(s.Topic[:1])+s.Topic[1:])
 			continue
 		}
-		text.WriteString(heading + "  " + s.Topic + "\n" + faintly(folded(s.Reason, "    ")))
+		text.WriteString(heading + "  " + s.Topic + "\n" + styled(faint, folded(s.Reason, "    ")))
 		heading = ""
 	}
 	if len(silent) > 0 {
-		text.WriteString("\n" + faintly(folded("The calls support nothing on "+story.List(silent, "or")+". --all says why.", "")))
+		text.WriteString("\n" + styled(faint, folded("The calls support nothing on "+story.List(silent, "or")+". --all says why.", "")))
 	}
 	return text.String()
 }
@@ -64,8 +64,8 @@ func adviceText(r *advise.Result, all bool) string {
 func adviceInFull(a *advise.Advice) string {
 	var text strings.Builder
 	text.WriteString(labelled("Why", a.Evidence...))
-	for _, s := range append([]advise.Saving{a.Saving}, a.Also...) {
-		text.WriteString(labelled("Saves", s.Text) + faintly(labelled("", s.Assumptions...)))
+	for _, s := range a.Savings() {
+		text.WriteString(labelled("Saves", s.Text) + styled(faint, labelled("", s.Assumptions...)))
 	}
 	text.WriteString(labelled("How", a.How) + "\n")
 	for line := range strings.Lines(a.Change) {
@@ -82,11 +82,4 @@ func labelled(label string, sentences ...string) (text string) {
 		text += folded(s, adviceIndent)
 	}
 	return fmt.Sprintf("   %-7s", label) + strings.TrimPrefix(text, adviceIndent)
-}
-
-func faintly(text string) (lines string) {
-	for line := range strings.Lines(text) {
-		lines += faint.Render(strings.TrimSuffix(line, "\n")) + "\n"
-	}
-	return lines
 }

@@ -47,10 +47,7 @@ func qualityText(r *quality.Report) string {
 	}
 	legend := "Scores are out of 100, with 95% intervals. That for production lets untested strata have any score. Hours are in " +
 		r.Production.Zone + ", and each is in the first stratum that holds it: " + strings.Join(when, "; ") + "."
-	text.WriteString("\n")
-	for line := range strings.Lines(folded(legend, "")) {
-		text.WriteString(faint.Render(strings.TrimSuffix(line, "\n")) + "\n")
-	}
+	text.WriteString("\n" + styled(faint, folded(legend, "")))
 	return text.String()
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -29,18 +30,18 @@ func wrap(bullet, text string, width int) (lines string) {
 	return lines + line + "\n"
 }
 
-// boldLines styles each line alone, or the shorter would be padded.
-func boldLines(text string) (lines string) {
+// styled renders each line alone, or the shorter would be padded.
+func styled(style lipgloss.Style, text string) (lines string) {
 	for line := range strings.Lines(text) {
-		lines += bold.Render(strings.TrimSuffix(line, "\n")) + "\n"
+		lines += style.Render(strings.TrimSuffix(line, "\n")) + "\n"
 	}
 	return lines
 }
 
 // folded wraps a text behind an indent or a bullet, and lead is that in bold.
 func folded(text, indent string) string { return wrap(indent, text, textWidth) }
-func lead(text string) string           { return boldLines(folded(text, "")) }
+func lead(text string) string           { return styled(bold, folded(text, "")) }
 
 // reportWrap and reportBold are the same at a report's width.
 func reportWrap(bullet, text string) string { return wrap(bullet, text, reportWidth) }
-func reportBold(text string) string         { return boldLines(reportWrap("", text)) }
+func reportBold(text string) string         { return styled(bold, reportWrap("", text)) }

@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -35,13 +34,12 @@ var advisePage = analysis[*advise.Result]{
 
 type adviceCard struct {
 	advise.Advice
-	Rank    int
-	Savings []advise.Saving
+	Rank int
 }
 
 func adviceCards(all []advise.Advice) (cards []*adviceCard) {
 	for i, a := range all {
-		cards = append(cards, &adviceCard{a, i + 1, slices.Insert(slices.Clone(a.Also), 0, a.Saving)})
+		cards = append(cards, &adviceCard{a, i + 1})
 	}
 	return cards
 }

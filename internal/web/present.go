@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -64,7 +63,6 @@ func (p *present) trouble(label, url string) {
 
 // lastHour adds up its calls, and those of the same hour on the like days of the fortnight before.
 func (s *server) lastHour(q *query, f store.Filter) (lately, usual *week.Cell, _ error) {
-	isWeekend := func(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 	now := q.now.In(q.zone)
 	// A failure that another target made good is none to the user. But a call's row has only the target that served it.
 	kind := rollup.Requests
@@ -74,7 +72,7 @@ func (s *server) lastHour(q *query, f store.Filter) (lately, usual *week.Cell, _
 	cells := [2]*week.Folder{week.NewFolder(q.zone), week.NewFolder(q.zone)}
 	for ago := range 15 {
 		then := now.AddDate(0, 0, -ago)
-		if isWeekend(then) != isWeekend(now) {
+		if week.IsWeekend(then.Weekday()) != week.IsWeekend(now.Weekday()) {
 			continue
 		}
 		f.Until = then.Truncate(rollup.Width).Add(rollup.Width)
@@ -136,10 +134,4 @@ func unwellTargets(routes []route.Status, only string) (said []string) {
 	return slices.Compact(said)
 }
 
-func someNames(names []string) string {
-	const most = 3
-	if len(names) > most {
-		names = append(names[:most-1:most-1], fmt.Sprint(len(names)-most+1, " more"))
-	}
-	return story.List(names, "and")
-}
+func someNames(names []string) string { return story.Few(names, 2, "and") }

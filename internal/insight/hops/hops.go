@@ -8,6 +8,7 @@ import (
 
 	"github.com/hourgate/hourgate/internal/config"
 	"github.com/hourgate/hourgate/internal/insight/figure"
+	"github.com/hourgate/hourgate/internal/insight/source"
 	"github.com/hourgate/hourgate/internal/record"
 )
 
@@ -110,7 +111,7 @@ func Compare(cfg *config.Config, history History) *Result {
 }
 
 // Judge passes some calls of a route, all streamed or all plain, through some hops.
-func Judge(hops []config.Hop, route config.Route, stream bool, each func(func(*record.Record, float64))) Verdict {
+func Judge(hops []config.Hop, route config.Route, stream bool, each func(source.Visitor)) Verdict {
 	fresh := judge{Verdict: Verdict{Stream: stream, Basis: FromHistory}, route: route}
 	var calls []weighted
 	reached := map[Limit]float64{}

@@ -94,7 +94,7 @@ func Run(ctx context.Context, calls *source.Set, o Options) (*Result, error) {
 		return nil, err
 	}
 
-	result := &Result{Scope: calls.Scope, Timezone: o.Zone.String(), Series: []*Series{}, First: l.first.In(o.Zone), Last: l.last.In(o.Zone)}
+	result := &Result{Scope: calls.Scope, Timezone: o.Zone.String(), Series: []*Series{}, First: l.First.In(o.Zone), Last: l.Last.In(o.Zone)}
 	var findings []*rhythm.Finding
 	for name, t := range l.tallies {
 		if err := ctx.Err(); err != nil {

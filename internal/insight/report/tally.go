@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hourgate/hourgate/internal/insight/figure"
 	"github.com/hourgate/hourgate/internal/insight/rhythm"
 	"github.com/hourgate/hourgate/internal/insight/week"
 	"github.com/hourgate/hourgate/internal/record"
@@ -45,17 +46,12 @@ type ledger struct {
 	expired bool      // some calls are left only in rollups
 	missed  missed
 
-	first, last time.Time
+	figure.Extent // of the calls that are counted
 }
 
 // hourOf returns the hour of a call that is counted, and widens the span of the report to hold it.
 func (l *ledger) hourOf(at time.Time) week.Hour {
-	if l.first.IsZero() || at.Before(l.first) {
-		l.first = at
-	}
-	if at.After(l.last) {
-		l.last = at
-	}
+	l.Reach(at)
 	return l.clock.HourAt(at)
 }
 

@@ -3,8 +3,6 @@ package jsonscan
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -88,13 +86,9 @@ func (s *Skimmer) name() string {
 // shortText returns the length of the string that starts data, if it is short and has no escape, and else 0.
 // Most strings are names, for which a search would take longer to start than this takes to end.
 func shortText(data []byte) int {
-	for i := 1; i < 25 && i+8 <= len(data) && data[0] == '"'; i += 8 {
-		if m := special(binary.LittleEndian.Uint64(data[i:])); m != 0 {
-			if i += bits.TrailingZeros64(m) / 8; data[i] == '"' {
-				return i + 1
-			}
-			break
-		}
+	const longest = 1 + 3*8
+	if i, ended := plainText(data[:min(len(data), longest)], 1); ended && data[0] == '"' {
+		return i + 1
 	}
 	return 0
 }

@@ -8,19 +8,26 @@ import (
 // text steps over a string. It skips eight bytes at a time up to the first
 // escape. Where there is one there are many, so a machine reads the rest.
 func (s *scanner) text() bool {
-	data, i := s.data, s.pos+1
-	for ; i+8 <= len(data); i += 8 {
-		if m := special(binary.LittleEndian.Uint64(data[i:])); m != 0 {
-			if i += bits.TrailingZeros64(m) / 8; data[i] == '"' {
-				s.pos = i + 1
-				return true
-			}
-			break
-		}
+	i, ended := plainText(s.data, s.pos+1)
+	if ended {
+		s.pos = i + 1
+		return true
 	}
-	n, ok := finishText(data[i:])
+	n, ok := finishText(s.data[i:])
 	s.pos = i + n
 	return ok
+}
+
+// plainText goes from i through the whole words of data. It returns where it
+// stopped, and whether that is at a quote which no escape came before.
+func plainText(data []byte, i int) (stop int, ended bool) {
+	for ; i+8 <= len(data); i += 8 {
+		if m := special(binary.LittleEndian.Uint64(data[i:])); m != 0 {
+			i += bits.TrailingZeros64(m) / 8
+			return i, data[i] == '"'
+		}
+	}
+	return i, false
 }
 
 // special sets the top bit of the first byte of w that is a quote, a backslash
